@@ -1,0 +1,1 @@
+"""Statistics, tables, plots and reports: pure functions of stored predictions."""

@@ -1,0 +1,1 @@
+"""Labelled texts and word vectors: where they come from, their tokens and their folds."""

@@ -1,0 +1,117 @@
+"""What a study leaves behind: its manifest and its trials' outcomes.
+
+This is the plain data that `tracking` stores and `analysis` reads. Replicates and folds count
+from 0 here, and from 1 wherever a person reads them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+BASELINE = "baseline"
+"""The factor, and the level, of the row that all others are compared with."""
+
+METRICS = ("accuracy", "balanced-accuracy", "macro-f1", "log-loss", "roc-auc")
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """All that scoring needs to know of a data set. It holds no texts."""
+
+    classes: tuple[str, ...]
+    labels: np.ndarray
+    """(examples,) each example's index into `classes`."""
+    folds: np.ndarray
+    """(examples,) the fold that tests each example; -1 outside a fixed split's test part."""
+    clusters: np.ndarray
+    """(examples,) equal for examples that are not independent: repeated texts, or a group."""
+
+    @property
+    def fold_count(self) -> int:
+        return int(self.folds.max()) + 1
+
+
+@dataclass(frozen=True)
+class Config:
+    """One model with its resolved settings on one data set."""
+
+    id: str
+    data: str
+    model: str
+    settings: dict[str, Any]
+    trials: list[list[str]]
+    """`trials[replicate][fold]` is a trial's identity. A deterministic model repeats one row."""
+
+
+@dataclass(frozen=True)
+class Level:
+    """One row of a study's table. Levels that resolve to the same settings share a config.
+
+    Each combination of `data` and `across` has one level whose factor is `BASELINE`, and its
+    other levels are compared with that one.
+    """
+
+    data: str
+    across: dict[str, str]
+    """The name of the value that each `across` key has here."""
+    factor: str
+    name: str
+    config: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """A study as it was planned."""
+
+    name: str
+    study: dict[str, Any]
+    """The study's keys after `--set`, with defaults filled in, as JSON data."""
+    command: str
+    """The shell command that runs this study."""
+    metric: str
+    margin: float
+    """Differences within this many points of zero are too small to care about."""
+    truths: dict[str, Truth]
+    configs: dict[str, Config]
+    levels: list[Level]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A finished trial. Its rows are the fold's test examples, in the data set's order."""
+
+    predicted: np.ndarray
+    """(tested,) indices into the classes."""
+    probabilities: np.ndarray | None
+    """(tested, classes), if the model gives them."""
+    seconds: float
+    started: float = 0.0
+    """When the fit began, in seconds since 1970."""
+    parameters: int | None = None
+    best_epoch: int | None = None
+    """The epoch that was scored, counted from 1, if the model picks one by validation."""
+    curves: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
+    """(epoch, value) points for each name that the model logged."""
+    environment: dict[str, str] = field(default_factory=dict)
+    """The engine, the device and the versions of the libraries."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A trial that gave no predictions."""
+
+    cause: str
+    """One line."""
+    details: str = ""
+    """The traceback, if there is one."""
+
+
+@dataclass(frozen=True)
+class StudyRecord:
+    """A manifest and what the store has of its trials. A trial in neither mapping is missing."""
+
+    manifest: Manifest
+    outcomes: Mapping[str, Outcome]
+    failures: Mapping[str, Failure]

@@ -1,0 +1,1 @@
+"""The model contract, the built-in models and their engines."""

@@ -1,0 +1,119 @@
+"""What a model is given and what it returns: `fit(settings, trial) -> labels | Result`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knobwise.data.corpus import Corpus, Tokens
+from knobwise.data.vectors.table import WordVectors
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A data set without its labels, which is all that the parts of a `Trial` can reach."""
+
+    texts: Sequence[str]
+    rows: pd.DataFrame
+    corpus: Callable[[], Corpus]
+    """Tokenises on the first call."""
+
+
+class Examples:
+    """Examples to predict."""
+
+    def __init__(self, inputs: Inputs, indices: np.ndarray) -> None:
+        self._inputs = inputs
+        self._indices = indices
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [self._inputs.texts[index] for index in self._indices]
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The columns other than the text and the label."""
+        return self._inputs.rows.iloc[self._indices].reset_index(drop=True)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The texts as indices into `trial.vocabulary`."""
+        return self._inputs.corpus().tokens.take(self._indices)
+
+
+class LabelledExamples(Examples):
+    """Examples to learn from."""
+
+    def __init__(
+        self, inputs: Inputs, indices: np.ndarray, targets: np.ndarray, classes: Sequence[str]
+    ) -> None:
+        super().__init__(inputs, indices)
+        self.targets = targets
+        """The labels as indices into `trial.classes`."""
+        self._classes = classes
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [self._classes[target] for target in self.targets]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One fit: the examples of one fold, a seed and a device."""
+
+    train: LabelledExamples
+    validation: LabelledExamples
+    test: Examples
+    classes: tuple[str, ...]
+    seed: int
+    """Below 2**32. It depends on the study's seed, the replicate and the fold, not the config."""
+    device: str
+    """`cpu` or `cuda`."""
+    _inputs: Inputs = field(repr=False)
+    _vectors: Callable[[], WordVectors] = field(repr=False)
+    _curves: dict[str, list[tuple[int, float]]] = field(default_factory=dict, repr=False)
+
+    @property
+    def vocabulary(self) -> list[str]:
+        """The word for each token id, over the whole data set. Id 0 is the padding."""
+        return self._inputs.corpus().vocabulary
+
+    @property
+    def longest(self) -> int:
+        """The number of tokens in the data set's longest text."""
+        return self._inputs.corpus().longest
+
+    def vectors(self) -> WordVectors:
+        """A new, writable table of the config's `vectors`, with a row for each token id.
+
+        A word that the source lacks starts uniform in ±0.25, drawn from this trial's seed.
+        """
+        return self._vectors()
+
+    def log(self, epoch: int, **metrics: float) -> None:
+        """Add a point to each named learning curve. Epochs count from 1."""
+        for name, value in metrics.items():
+            self._curves.setdefault(name, []).append((int(epoch), float(value)))
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What `fit` returns when it has more to give than the test examples' labels."""
+
+    labels: Sequence[Any] | np.ndarray
+    probabilities: np.ndarray | None = None
+    """(test examples, classes), the columns in the order of `trial.classes`."""
+    parameters: int | None = None
+    """How many numbers were trained."""
+    model: Any = None
+    """The fitted model. A study does not store it."""
+    best_epoch: int | None = None
+    """The epoch that validation picked, counted from 1."""
+    engine: str | None = None
+    """Which implementation ran, for a model that has several."""

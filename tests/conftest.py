@@ -1,0 +1,47 @@
+"""Fixtures for all tests. This file imports only what a bare GPU machine has."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+def _unavailable(reason):
+    """Skip, except where every test is meant to run."""
+    if os.environ.get("KNOBWISE_TEST_ALL"):
+        pytest.fail(f"KNOBWISE_TEST_ALL is set, but this test {reason}")
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def unavailable():
+    """Call it with a reason such as "needs Chromium" when a test cannot run on this machine."""
+    return _unavailable
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real data sets and vectors, which is not part of the repository."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("KNOBWISE_TEST_DATA", default))
+    if not (folder / "sentences").is_dir():
+        _unavailable(f"needs the real data in {folder} (or set KNOBWISE_TEST_DATA)")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def network():
+    """For tests that download a model or a package."""
+    if not os.environ.get("KNOBWISE_TEST_ALL"):
+        pytest.skip("needs the network: set KNOBWISE_TEST_ALL=1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    """Keep tests away from the developer's store, cache, tracking server and cluster."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("KNOBWISE_DATA", "MLFLOW_TRACKING_URI", "RAY_ADDRESS"):
+            patch.delenv(name, raising=False)
+        patch.setenv("KNOBWISE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("KNOBWISE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
