@@ -1,0 +1,268 @@
+"""What `analyse` finds: every figure that a report shows, so that renderers only format.
+
+Scores, differences and intervals are in the metric's unit: percent, or nats for log-loss. A
+figure that cannot be had is None, never NaN. Names and causes are the user's text, unescaped.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from knobwise.records import BASELINE, Config, Manifest
+
+Verdict = Literal["better", "worse", "same", "undecided"]
+Advice = Literal["tune", "leave", "undecided"]
+
+
+class Interval(NamedTuple):
+    """A 95% confidence interval."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Metric:
+    """What the scores measure."""
+
+    name: str
+    """One of `records.METRICS`."""
+    label: str
+    """For a sentence or an axis: `balanced accuracy`, `ROC-AUC`."""
+    unit: Literal["points", "nats"]
+    """The unit of a difference. Scores whose differences are in points are in percent."""
+    higher_is_better: bool
+    margin: float
+    """The study's margin in `unit`. A point of log-loss is 0.01 nats."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A count of trials, each identity once. The last three add up to the first."""
+
+    planned: int
+    finished: int
+    failed: int
+    missing: int
+
+
+@dataclass(frozen=True)
+class FailedTrial:
+    """Where a failed trial belongs. Replicates and folds count from 0."""
+
+    id: str
+    panel: str
+    """`Panel.title`."""
+    level: str
+    """`Row.label` of the first level that has this trial."""
+    replicate: int
+    fold: int
+
+
+@dataclass(frozen=True)
+class FailureGroup:
+    """The trials that failed for one cause."""
+
+    cause: str
+    details: str
+    """The first one's traceback, if it has one."""
+    trials: tuple[FailedTrial, ...]
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Why the score of one fit (one seed on one fold) varies, as standard deviations."""
+
+    seeds: float | None
+    """From the seed. None with one replicate, where it hides in the other two."""
+    folds: float | None
+    """From which examples were trained on. None for a fixed split."""
+    examples: float
+    """From which examples were tested."""
+
+    @property
+    def shares(self) -> tuple[float, float, float]:
+        """The parts of the variance (seeds, folds, examples). They add up to 1, or are all 0."""
+        seeds, folds, examples = (
+            (sd or 0.0) ** 2 for sd in (self.seeds, self.folds, self.examples)
+        )
+        total = seeds + folds + examples or 1.0
+        return seeds / total, folds / total, examples / total
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A logged value's mean at each epoch, over the fits that logged it there."""
+
+    epochs: tuple[int, ...]
+    values: tuple[float, ...]
+    """On the scale that the model logged them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """A confusion matrix, kept sparse because there may be hundreds of classes."""
+
+    classes: int
+    true: np.ndarray
+    predicted: np.ndarray
+    counts: np.ndarray
+    """(cells,) like the two above: the examples in each cell, as a mean over replicates."""
+
+    def matrix(self) -> np.ndarray:
+        """(true class, predicted class) examples, in the order of `Panel.classes`."""
+        matrix = np.zeros((self.classes, self.classes))
+        matrix[self.true, self.predicted] = self.counts
+        return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """A config's results over its whole replicates: those in which every fold has finished."""
+
+    scores: tuple[float, ...]
+    """One for each whole replicate; just one for a deterministic model."""
+    mean: float
+    min: float
+    max: float
+    sd: float | None
+    """Over replicates. None with one replicate; 0 for a deterministic model."""
+    deterministic: bool
+    seconds: float
+    """The mean time of one fit."""
+    parameters: int | None
+    noise: Noise
+    curves: dict[str, Curve]
+    confusion: Confusion
+    beats_guessing: bool
+    """Whether the mean is better than `Panel.guessing`."""
+    cut_short: bool
+    """Whether most fits were at their best in their last epoch."""
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """What would settle a comparison, if the difference and the noise stay as they are now."""
+
+    more_replicates: int | None
+    """None if replicates alone will not do."""
+    text: str
+    """A phrase for a table's cell: `about 4 more replicates`, `only more data`."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A level against its baseline, on the replicates that are whole for both."""
+
+    replicates: int
+    difference: float
+    """The level's score minus the baseline's, so for log-loss a negative one is an improvement."""
+    interval: Interval | None
+    """Would it hold on new examples? None exactly when `verdict` is."""
+    seed_interval: Interval | None
+    """Would a rerun on these same examples agree? None exactly when `verdict` is."""
+    p_value: float | None
+    """After Holm's correction over the data set's levels."""
+    verdict: Verdict | None
+    """None where the noise cannot be measured, as with one replicate of one fixed split."""
+    remedy: Remedy | None
+    """Given when the verdict is `undecided` or None."""
+    wrong_way: float | None
+    """How often (0 to 1) one run of each, a whole replicate, ranks the two the other way round
+    from `difference`. None with one replicate or no difference."""
+    wrong_way_one_fold: float | None
+    """The same for one fit of each on one fold. None for a fixed split or no difference."""
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One level of one factor, or the baseline."""
+
+    factor: str
+    level: str
+    config: Config
+    is_baseline: bool
+    """True for the baseline's row and for any level that resolves to the baseline's config."""
+    trials: Progress
+    summary: Summary | None
+    """None if the config has no score."""
+    comparison: Comparison | None
+    """None in the baseline's own row, and where no replicate is whole for both. Another level
+    with the baseline's config is `same`, with a difference and intervals of zero."""
+    problem: str | None
+    """Why `summary` or a level's `comparison` is None, as a phrase for a table's cell."""
+
+    @property
+    def label(self) -> str:
+        """`baseline`, or `maps=200`."""
+        return BASELINE if self.factor == BASELINE else f"{self.factor}={self.level}"
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a factor's best or worst level does."""
+
+    level: str
+    gain: float
+    """Over the baseline. Positive is better for every metric, log-loss too; negative is a loss."""
+    interval: Interval | None
+    """Of `gain`. It holds for all levels at once, so picking this one out does not spoil it."""
+
+
+@dataclass(frozen=True)
+class Importance:
+    """How much one factor matters, on one panel or as a mean over the panels."""
+
+    factor: str
+    best: Effect | None
+    """The best level other than the baseline's, so its gain may be negative. None if no such
+    level has been compared."""
+    worst: Effect | None
+    span: float
+    """From the worst score to the best, the baseline's included. Factors are ranked by it."""
+    advice: Advice
+    """`tune`: a level is better. `leave`: no level can gain as much as the margin."""
+    can_hurt: bool
+    """Whether a level is worse."""
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One data set under one combination of the `across` values."""
+
+    title: str
+    """`cr`, or `cr (static=true)`."""
+    data: str
+    across: dict[str, str]
+    classes: tuple[str, ...]
+    examples: int
+    """How many are tested."""
+    folds: int
+    """1 for a fixed split."""
+    guessing: float
+    """The score of always guessing the largest class (for log-loss, the classes' shares)."""
+    rows: tuple[Row, ...]
+    """The baseline's first, then the levels in the study's order."""
+    factors: tuple[Importance, ...]
+    """The one that matters most first."""
+
+    @property
+    def baseline(self) -> Row:
+        return self.rows[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The analysis of one study."""
+
+    manifest: Manifest
+    metric: Metric
+    trials: Progress
+    failures: tuple[FailureGroup, ...]
+    """The commonest cause first."""
+    warnings: tuple[str, ...]
+    """Whole sentences for the top of a report. If trials failed or are missing, the first says so."""
+    panels: tuple[Panel, ...]
+    factors: tuple[Importance, ...]
+    """Over all panels, the one that matters most first. With one panel, that panel's."""
