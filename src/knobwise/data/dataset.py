@@ -1,0 +1,98 @@
+"""A labelled data set, ready to be split and trained on."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from knobwise.data.corpus import Corpus
+from knobwise.data.groups import numbered, repeats
+from knobwise.data.tokens import DEFAULT_TOKENISER, tokenise
+from knobwise.hashing import digest, digest_integers
+
+TRAIN, VALIDATION, TEST = 0, 1, 2
+"""The values of `Dataset.parts`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Examples, their labels, and the rules for tokenising and splitting them."""
+
+    name: str
+    texts: list[str]
+    """Empty strings if the data has no text column."""
+    labels: np.ndarray
+    """(examples,) indices into `classes`."""
+    classes: tuple[str, ...]
+    rows: pd.DataFrame
+    """One row for each example, with the columns other than the text and the label."""
+    tokeniser: str = DEFAULT_TOKENISER
+    max_tokens: int | None = None
+    """Longer texts are cut to this many tokens. None cuts nothing."""
+    groups: np.ndarray | None = None
+    """(examples,) equal for rows that no split may part: a group's, and a repeated text's."""
+    parts: np.ndarray | None = None
+    """(examples,) `TRAIN`, `VALIDATION` or `TEST`, if the split is fixed."""
+    has_text: bool = True
+    notes: tuple[str, ...] = ()
+    """How the data was understood. Like `warnings`, these are plain text, never markup."""
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return tokenise(self.texts, self.tokeniser, self.max_tokens)
+
+    @cached_property
+    def clusters(self) -> np.ndarray:
+        """(examples,) equal for rows that the statistics must count as one example."""
+        return repeats(self.texts) if self.groups is None else self.groups
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that decides a model's predictions. The name and notes do not count."""
+        return digest(
+            {
+                "texts": _digest_texts(self.texts),
+                "labels": digest_integers(self.labels),
+                "classes": self.classes,
+                "rows": [[str(name), _digest_column(cells)] for name, cells in self.rows.items()],
+                "tokeniser": self.tokeniser,
+                "max_tokens": self.max_tokens,
+                "groups": None if self.groups is None else digest_integers(self.groups),
+                "parts": None if self.parts is None else digest_integers(self.parts),
+            }
+        )
+
+    def take(self, examples: np.ndarray) -> "Dataset":
+        """The examples with these indices, in this order."""
+        return replace(
+            self,
+            texts=[self.texts[index] for index in examples.tolist()],
+            labels=self.labels[examples],
+            rows=self.rows.iloc[examples].reset_index(drop=True),
+            groups=None if self.groups is None else numbered(self.groups[examples].tolist()),
+            parts=None if self.parts is None else self.parts[examples],
+        )
+
+
+def _digest_texts(texts: Sequence[str]) -> str:
+    content = hashlib.sha256()
+    for text in texts:
+        content.update(text.encode(errors="surrogatepass") + b"\xff")  # UTF-8 never holds 0xff
+    return content.hexdigest()[:32]
+
+
+def _digest_column(cells: pd.Series) -> list[str]:
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iub":
+        return ["integers", digest_integers(cells.to_numpy())]
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "f":
+        values = cells.to_numpy(dtype="<f8")
+        one_kind_of_nan = np.where(np.isnan(values), -1, values.view("<i8"))
+        return ["floats", digest_integers(one_kind_of_nan)]
+    return ["texts", _digest_texts([str(cell) for cell in cells.tolist()])]

@@ -1,0 +1,30 @@
+"""Pieces of the sentences that tell a user how their data was understood."""
+
+from collections.abc import Sequence
+
+_LONGEST_NAME = 60
+
+
+def quoted(name: object) -> str:
+    """A user's text as part of a message: short, on one line, with control characters escaped."""
+    if isinstance(name, str) and len(name) > _LONGEST_NAME:
+        name = name[:_LONGEST_NAME] + "…"
+    return repr(name)
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters escaped, such as a file's name or a library's error."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`, `2 classes`."""
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """`a, b and c`, or the first few and how many more there are."""
+    if len(items) > most:
+        return f"{', '.join(items[:most])} and {len(items) - most:,} more"
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
