@@ -12,6 +12,10 @@ class InputError(Exception):
     """
 
 
+class RunError(Exception):
+    """A run cannot go on, through no fault of its input. What it has finished is kept."""
+
+
 def suggest(wrong: str, valid: Iterable[str]) -> str:
     """A sentence that offers the valid name nearest to `wrong`, or lists them all."""
     names = list(valid)
