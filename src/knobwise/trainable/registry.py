@@ -6,9 +6,10 @@ from typing import Any
 
 from knobwise.errors import InputError, suggest
 from knobwise.trainable.cnn.model import CNN
+from knobwise.trainable.linear.model import Linear
 from knobwise.trainable.model import Model
 
-BUILT_IN: dict[str, Model] = {model.name: model for model in (CNN(),)}
+BUILT_IN: dict[str, Model] = {model.name: model for model in (CNN(), Linear())}
 
 
 def find_model(spec: str | Callable[..., Any], base: Path) -> Model:

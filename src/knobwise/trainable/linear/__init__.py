@@ -1,0 +1,1 @@
+"""The linear baselines of Zhang & Wallace: SVMs and logistic regression on fixed features."""

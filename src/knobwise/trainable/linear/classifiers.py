@@ -1,0 +1,82 @@
+"""The three classifiers, on scikit-learn. A "cost" is its C: the lower, the more regularised."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC, LinearSVC
+
+_LARGEST_KERNEL = 12_000
+"""The most examples whose kernel is held whole: 1.15 GB."""
+_BLOCK = 512
+
+
+@dataclass(frozen=True)
+class Classifier:
+    make: Callable[[], Any]
+    """A new estimator, which is given its `C` before each fit."""
+    first_cost: float
+    """Where the search starts."""
+    growth: float
+    """A fit's time grows about as the number of examples to this power."""
+
+
+class RbfSvm:
+    """`SVC(gamma=1)`, whose kernel comes from matrix products if it fits in memory.
+
+    libsvm computes it one dot product at a time, which takes most of a fit. The features have
+    unit variance in all, so this gamma is the one that scikit-learn calls "scale".
+    """
+
+    C = 1.0
+
+    def fit(self, rows: np.ndarray, targets: np.ndarray) -> "RbfSvm":
+        self._rows = rows
+        whole = len(rows) <= _LARGEST_KERNEL
+        self._svm = SVC(C=self.C, kernel="precomputed" if whole else "rbf", gamma=1.0)
+        self._svm.fit(self._inputs(rows), targets)
+        return self
+
+    def predict(self, rows: np.ndarray) -> np.ndarray:
+        predicted = np.empty(len(rows), dtype=np.int64)
+        for start in range(0, len(rows), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            predicted[block] = self._svm.predict(self._inputs(rows[block]))
+        return predicted
+
+    @property
+    def parameters(self) -> int:
+        return self._svm.dual_coef_.size + self._svm.intercept_.size
+
+    def _inputs(self, rows: np.ndarray) -> np.ndarray:
+        return _kernel(rows, self._rows) if self._svm.kernel == "precomputed" else rows
+
+
+def _kernel(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """exp(-|l - r|²) for all pairs: computed in float32, held in the float64 that libsvm wants."""
+    lengths = (right * right).sum(axis=1)
+    kernel = np.empty((len(left), len(right)))
+    for start in range(0, len(left), _BLOCK):
+        rows = left[start : start + _BLOCK]
+        block = (2 * rows) @ right.T
+        block -= lengths
+        block -= (rows * rows).sum(axis=1, keepdims=True)
+        kernel[start : start + _BLOCK] = np.exp(block, out=block)
+    return kernel
+
+
+def _linear_svm() -> LinearSVC:
+    # The dual solver is the quicker one on text. 0.1 is liblinear's own tolerance for it.
+    return LinearSVC(dual=True, tol=0.1, random_state=0)
+
+
+def _logistic() -> LogisticRegression:
+    # Starting from the last cost's solution halves the time of a search.
+    return LogisticRegression(solver="newton-cg", warm_start=True)
+
+
+LINEAR_SVM = Classifier(_linear_svm, first_cost=1 / 16, growth=1.0)
+RBF_SVM = Classifier(RbfSvm, first_cost=1.0, growth=2.0)
+LOGISTIC = Classifier(_logistic, first_cost=1.0, growth=1.0)
