@@ -5,7 +5,7 @@ figure that cannot be had is None, never NaN. Names and causes are the user's te
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -136,7 +136,7 @@ class Summary:
     curves: dict[str, Curve]
     confusion: Confusion
     beats_guessing: bool
-    """Whether the mean is better than `Panel.guessing`."""
+    """Whether the mean is better than `Panel.guessing` by more than the noise."""
     cut_short: bool
     """Whether most fits were at their best in their last epoch."""
 
@@ -262,7 +262,7 @@ class Findings:
     failures: tuple[FailureGroup, ...]
     """The commonest cause first."""
     warnings: tuple[str, ...]
-    """Whole sentences for the top of a report. If trials failed or are missing, the first says so."""
+    """Sentences for the top of a report. If trials failed or are missing, the first says so."""
     panels: tuple[Panel, ...]
     factors: tuple[Importance, ...]
     """Over all panels, the one that matters most first. With one panel, that panel's."""

@@ -1,0 +1,1 @@
+"""The statistics behind `analyse`. docs/statistics.md gives each formula and its limits."""

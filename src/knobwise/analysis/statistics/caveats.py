@@ -1,0 +1,114 @@
+"""What a reader must know before trusting the tables: failures, gaps and doubtful configs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from knobwise.analysis.findings import FailedTrial, FailureGroup, Metric, Panel, Progress, Row
+from knobwise.analysis.statistics.replicates import NO_PROBABILITIES, ONE_CLASS
+from knobwise.records import Config, StudyRecord
+
+MOST_NAMED = 4
+
+
+def count_trials(configs: Iterable[Config], record: StudyRecord) -> Progress:
+    planned = {trial for config in configs for folds in config.trials for trial in folds}
+    unfinished = [trial for trial in planned if trial not in record.outcomes]
+    failed = sum(trial in record.failures for trial in unfinished)
+    return Progress(len(planned), len(planned) - len(unfinished), failed, len(unfinished) - failed)
+
+
+def group_failures(panels: Sequence[Panel], record: StudyRecord) -> tuple[FailureGroup, ...]:
+    """The failed trials by cause, the commonest first."""
+    failed: dict[str, FailedTrial] = {}
+    rows = [(panel.title, row) for panel in panels for row in panel.rows if row.trials.failed]
+    for title, row in rows:
+        for replicate, trials in enumerate(row.config.trials):
+            for fold, trial in enumerate(trials):
+                if trial in record.failures and trial not in record.outcomes:
+                    place = FailedTrial(trial, title, row.label, replicate, fold)
+                    failed.setdefault(trial, place)
+    by_cause = defaultdict(list)
+    for trial, place in failed.items():
+        by_cause[record.failures[trial].cause].append(place)
+    groups = [
+        FailureGroup(cause, record.failures[places[0].id].details, tuple(places))
+        for cause, places in by_cause.items()
+    ]
+    return tuple(sorted(groups, key=lambda group: -len(group.trials)))
+
+
+def write_warnings(panels: Sequence[Panel], trials: Progress, metric: Metric) -> tuple[str, ...]:
+    warnings = [_gaps(trials)] if trials.finished < trials.planned else []
+    checks: list[tuple[Callable[[Panel, Row], object], str]] = [
+        (
+            lambda _, row: row.problem == NO_PROBABILITIES,
+            f"There is no {metric.label} for {{}}: it needs class probabilities. Return them from "
+            "the model in a Result, or use accuracy, balanced-accuracy or macro-f1.",
+        ),
+        (
+            lambda _, row: row.problem == ONE_CLASS,
+            f"There is no {metric.label} for {{}}: the test examples are all of one class.",
+        ),
+        (
+            lambda panel, row: _unmeasured(row) and panel.folds == 1 and _one_seed(panel, row),
+            "There is no verdict for {}: one replicate of one fixed split cannot measure the "
+            "noise. Run two replicates or more.",
+        ),
+        (
+            lambda panel, row: _unmeasured(row) and not _one_seed(panel, row),
+            "There is no verdict for {}: the test examples are all of one group.",
+        ),
+        (
+            lambda panel, row: not _unmeasured(row) and _one_seed(panel, row),
+            "With one replicate, seed noise cannot be told from the folds, so both intervals use "
+            "the larger of the between-fold and between-example variances for {}.",
+        ),
+        (
+            lambda _, row: row.summary and not row.summary.beats_guessing,
+            "Within the noise, these do no better than guessing the largest class: {}.",
+        ),
+        (
+            lambda _, row: row.summary and row.summary.cut_short,
+            "The best epoch was mostly the last one, so training was cut short, for {}. Try more "
+            "epochs.",
+        ),
+    ]
+    for applies, sentence in checks:
+        if names := _name_configs(panels, applies):
+            warnings.append(sentence.format(names))
+    return tuple(warnings)
+
+
+def _gaps(trials: Progress) -> str:
+    gaps = [f"{trials.failed:,} failed"] if trials.failed else []
+    if trials.missing:
+        gaps.append(f"{trials.missing:,} {'is' if trials.missing == 1 else 'are'} missing")
+    return (
+        f"Of {trials.planned:,} trial{'s' * (trials.planned > 1)}, {' and '.join(gaps)}. Scores "
+        "use only whole replicates, and comparisons only those that are whole for both configs."
+    )
+
+
+def _unmeasured(row: Row) -> bool:
+    return row.comparison is not None and row.comparison.verdict is None
+
+
+def _one_seed(panel: Panel, row: Row) -> bool:
+    """Whether the row's comparison rests on one replicate of a model that may have seed noise."""
+    if row.is_baseline or row.comparison is None or row.comparison.replicates > 1:
+        return False
+    return not all(side.summary and side.summary.deterministic for side in (row, panel.baseline))
+
+
+def _name_configs(panels: Sequence[Panel], applies: Callable[[Panel, Row], object]) -> str:
+    """`maps=10, dropout=0.9 and 3 more`, with each config once. Empty if there is none."""
+    found: dict[str, str] = {}
+    for panel in panels:
+        for row in panel.rows:
+            if applies(panel, row):
+                place = f" on {panel.title}" if len(panels) > 1 else ""
+                found.setdefault(row.config.id, row.label + place)
+    names = list(found.values())
+    if len(names) > MOST_NAMED:
+        names[MOST_NAMED - 1 :] = [f"{len(names) - MOST_NAMED + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

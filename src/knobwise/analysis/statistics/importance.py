@@ -1,0 +1,125 @@
+"""How much each factor matters, on one panel and over all of them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from knobwise.analysis.findings import Advice, Effect, Importance, Metric
+from knobwise.analysis.statistics.intervals import ALPHA, Estimate, around
+from knobwise.analysis.statistics.verdicts import gain
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one panel says about one level that is not its baseline."""
+
+    data: str
+    estimate: Estimate | None
+    """None if the level has not been compared."""
+    p_value: float
+    """After Holm's correction; 1 if there is none."""
+
+
+Levels = Mapping[str, Evidence]
+"""One factor on one panel, by the level's name."""
+
+
+def rank_on_panel(
+    factors: Mapping[str, Levels], family: int, metric: Metric
+) -> tuple[Importance, ...]:
+    """The factors, ranked. `family` is the number of levels compared on the data set."""
+    ranked = []
+    for factor, levels in factors.items():
+        effects = _effects([levels], ALPHA / max(family, 1), metric)
+        proven = _proven_gains([levels], ALPHA, metric)
+        advice: Advice = "leave" if _gains_too_little(levels, metric) else "undecided"
+        advice = "tune" if any(each > 0 for each in proven) else advice
+        hurts = any(each < 0 for each in proven)
+        ranked.append(Importance(factor, *_extremes(effects), _span(effects), advice, hurts))
+    return _ranked(ranked)
+
+
+def rank_overall(panels: Sequence[Mapping[str, Levels]], metric: Metric) -> tuple[Importance, ...]:
+    """The factors, ranked by their mean span: gains here and losses there do not cancel."""
+    named = [(factor, levels) for panel in panels for factor, levels in panel.items()]
+    family = len({(factor, name) for factor, levels in named for name in levels})
+    data_sets = len({each.data for _, levels in named for each in levels.values()})
+    ranked = []
+    for factor in dict.fromkeys(factor for factor, _ in named):
+        tried = [levels for name, levels in named if name == factor and levels]
+        compared = [levels for levels in tried if any(each.estimate for each in levels.values())]
+        effects = _effects(compared, ALPHA / max(family, 1), metric)
+        spans = [_span(_effects([levels], ALPHA, metric)) for levels in compared]
+
+        proven = _proven_gains(compared, ALPHA / max(data_sets, 1), metric)
+        helps = any(each > 0 for each in proven)
+        hurts = any(each < 0 for each in proven)
+        intervals = [effect.interval for effect in effects if effect.interval]
+        advice: Advice = "undecided"
+        if not helps and tried and all(_gains_too_little(levels, metric) for levels in tried):
+            advice = "leave"
+        elif helps or any(interval.low > 0 for interval in intervals):
+            advice = "tune"
+        hurts = hurts or any(interval.high < 0 for interval in intervals)
+        span = sum(spans) / max(len(spans), 1)
+        ranked.append(Importance(factor, *_extremes(effects), span, advice, hurts))
+    return _ranked(ranked)
+
+
+def _effects(panels: Sequence[Levels], alpha: float, metric: Metric) -> list[Effect]:
+    """The mean gain of each level that every one of these panels has compared."""
+    effects = []
+    for name in dict.fromkeys(name for levels in panels for name in levels):
+        by_data = defaultdict(list)
+        for levels in panels:
+            if (evidence := levels.get(name)) and evidence.estimate:
+                by_data[evidence.data].append(evidence.estimate)
+        estimates = [each for group in by_data.values() for each in group]
+        if len(estimates) < len(panels):
+            continue
+        mean = gain(sum(each.difference for each in estimates), metric) / len(panels)
+        interval = None
+        if all(each.measurable for each in estimates):
+            # Panels of one data set share examples and seeds, so their errors may add up in full.
+            widths = (sum(each.half_width(alpha) for each in group) for group in by_data.values())
+            interval = around(mean, math.hypot(*widths) / len(panels))
+        effects.append(Effect(name, mean, interval))
+    return effects
+
+
+def _proven_gains(panels: Iterable[Levels], alpha: float, metric: Metric) -> list[float]:
+    return [
+        gain(evidence.estimate.difference, metric)
+        for levels in panels
+        for evidence in levels.values()
+        if evidence.estimate and evidence.p_value < alpha
+    ]
+
+
+def _gains_too_little(levels: Levels, metric: Metric) -> bool:
+    """Whether every level's own interval rules out a gain beyond the margin.
+
+    The claim is wrong only if the truly best level's interval is, so it needs no correction.
+    """
+    return bool(levels) and all(
+        found is not None
+        and found.measurable
+        and gain(found.difference, metric) + found.half_width(ALPHA) <= metric.margin
+        for found in (evidence.estimate for evidence in levels.values())
+    )
+
+
+def _extremes(effects: list[Effect]) -> tuple[Effect | None, Effect | None]:
+    if not effects:
+        return None, None
+    return max(effects, key=lambda each: each.gain), min(effects, key=lambda each: each.gain)
+
+
+def _span(effects: list[Effect]) -> float:
+    gains = [0.0, *(effect.gain for effect in effects)]
+    return max(gains) - min(gains)
+
+
+def _ranked(factors: list[Importance]) -> tuple[Importance, ...]:
+    return tuple(sorted(factors, key=lambda each: -each.span))

@@ -1,0 +1,142 @@
+"""From mean squares to intervals and p-values."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from knobwise.analysis.findings import Interval
+from knobwise.analysis.statistics.anova import MeanSquares, mean_squares
+from knobwise.analysis.statistics.layout import Layout
+
+ALPHA = 0.05
+FEW_DF = 4.5
+"""With fewer degrees of freedom in a mean square, Satterthwaite's interval is too narrow."""
+ROUNDING = 1e-9
+"""Scores closer than this are equal."""
+
+
+class Variance(NamedTuple):
+    """An estimate of a variance, with its degrees of freedom."""
+
+    value: float
+    df: float
+
+    def half_width(self, alpha: float) -> float:
+        return -float(stdtrit(self.df, alpha / 2)) * math.sqrt(self.value)
+
+
+def satterthwaite(*terms: Variance) -> Variance:
+    """The sum of independent estimates, of which some may be negative."""
+    total = sum(term.value for term in terms)
+    spread = sum(term.value**2 / term.df for term in terms)
+    fewest = min(term.df for term in terms)
+    return Variance(total, max(total**2 / spread, fewest) if spread else fewest)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean difference between two configs, and all that its uncertainty depends on."""
+
+    difference: float
+    layout: Layout
+    squares: MeanSquares
+    deterministic: bool
+    """Both configs are known to have no seed noise."""
+    step: float
+    """How far one example that changed sides would move the difference."""
+    disagreements: int
+    """The number of clusters on which the two configs differ."""
+
+    @property
+    def measurable(self) -> bool:
+        """Whether there are at least two of everything that varies."""
+        fits = self.squares.count * len(self.layout.folds)
+        return len(self.layout.clusters) > 1 and (fits > 1 or self.deterministic)
+
+    @property
+    def seeds_hidden(self) -> bool:
+        """Whether there is seed noise that cannot be told from the rest."""
+        return self.squares.count == 1 and not self.deterministic
+
+    def interval(self) -> Interval:
+        return around(self.difference, self.half_width(ALPHA))
+
+    def seed_interval(self) -> Interval:
+        if self.seeds_hidden:
+            return self.interval()
+        return around(self.difference, self._seeds().half_width(ALPHA))
+
+    def half_width(self, alpha: float) -> float:
+        """Of the interval that misses the difference on new examples with probability `alpha`."""
+        # Disagreements so rare that a sample has probability alpha of showing none may exist
+        # unseen. At 5% this is the rule of three.
+        unseen = -math.log(alpha) * self.step
+        return max(self._t_half_width(alpha), unseen)
+
+    def significant(self, alpha: float) -> bool:
+        """Whether the interval at `alpha` leaves out zero, on enough disagreements to say so."""
+        all_one_way = 2.0 ** (1 - self.disagreements)  # the least p-value of an exact sign test
+        return all_one_way <= alpha and self.half_width(alpha) < abs(self.difference)
+
+    def p_value(self) -> float:
+        """The least `alpha` at which the difference is significant, down to 1e-15."""
+        low, high = math.log(1e-15), 0.0
+        for _ in range(24):
+            middle = (low + high) / 2
+            low, high = (low, middle) if self.significant(math.exp(middle)) else (middle, high)
+        return math.exp(high)
+
+    def projected(self, replicates: int) -> "Estimate":
+        """This estimate as it would be with so many replicates."""
+        return replace(self, squares=self.squares.projected(replicates))
+
+    def _variance(self, mean_square: float, df: float) -> Variance:
+        return Variance(mean_square / (self.squares.count * self.layout.examples), max(df, 1.0))
+
+    def _seeds(self) -> Variance:
+        df = (self.squares.count - 1) * self.layout.seeds_df
+        return self._variance(self.squares.replicates, df)
+
+    def _t_half_width(self, alpha: float) -> float:
+        squares = self.squares
+        examples = self._variance(squares.examples, squares.examples_df)
+        if self.deterministic:
+            return examples.half_width(alpha)
+        if self.seeds_hidden:
+            folds = self._variance(squares.folds, self.layout.folds_df)
+            return max(examples.half_width(alpha), folds.half_width(alpha))
+
+        seeds = self._seeds()
+        if not squares.excess:
+            return seeds.half_width(alpha)
+        if min(seeds.df, examples.df) < FEW_DF:  # Banerjee's interval: each part has its own t
+            excess = self._variance(squares.excess, examples.df)
+            return math.hypot(seeds.half_width(alpha), excess.half_width(alpha))
+        rest = self._variance(-squares.rest, (squares.count - 1) * examples.df)
+        return max(satterthwaite(seeds, examples, rest).half_width(alpha), seeds.half_width(alpha))
+
+
+def estimate(
+    layout: Layout, differences: np.ndarray, *, step: float, deterministic: bool = False
+) -> Estimate:
+    """From (replicates, examples) differences between two configs' values."""
+    differs = (np.abs(differences) > ROUNDING).any(axis=0)
+    disagreements = int(np.count_nonzero(np.bincount(layout.clusters.index, differs)))
+    if not disagreements:  # nothing shows that an unseen disagreement would not fill a cluster
+        step *= layout.examples / layout.clusters.effective_count()
+    difference = float(differences.mean())
+    return Estimate(
+        difference=difference if abs(difference) > ROUNDING else 0.0,
+        layout=layout,
+        squares=mean_squares(layout, differences),
+        deterministic=deterministic,
+        step=step,
+        disagreements=disagreements,
+    )
+
+
+def around(centre: float, half_width: float) -> Interval:
+    return Interval(centre - half_width, centre + half_width)

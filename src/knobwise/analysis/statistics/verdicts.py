@@ -1,0 +1,64 @@
+"""From estimates to verdicts, and what would settle the undecided ones."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from knobwise.analysis.findings import Metric, Remedy, Verdict
+from knobwise.analysis.statistics.intervals import ALPHA, ROUNDING, Estimate
+
+MOST_MORE_REPLICATES = 100
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """(comparisons,) p-values, adjusted so that they hold for all the comparisons at once."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def gain(difference: float, metric: Metric) -> float:
+    """A difference with its sign turned, if need be, so that positive is better."""
+    return difference if metric.higher_is_better else 0.0 - difference
+
+
+def verdict(estimate: Estimate, adjusted_p: float, metric: Metric) -> Verdict:
+    if adjusted_p < ALPHA:
+        return "better" if gain(estimate.difference, metric) > 0 else "worse"
+    return "same" if _within(estimate, metric.margin) else "undecided"
+
+
+def _within(estimate: Estimate, margin: float) -> bool:
+    return abs(estimate.difference) + estimate.half_width(ALPHA) <= margin
+
+
+def remedy(estimate: Estimate, margin: float, alpha: float) -> Remedy:
+    """What would bring a verdict, where a difference must be significant at `alpha`."""
+    only_data = Remedy(None, "only more data")
+    if estimate.deterministic or len(estimate.layout.clusters) == 1:
+        return only_data
+    if estimate.seeds_hidden:
+        return Remedy(1, "at least 1 more replicate")
+
+    def decided(more: int) -> bool:
+        then = estimate.projected(estimate.squares.count + more)
+        return then.significant(alpha) or _within(then, margin)
+
+    more = bisect_left(range(MOST_MORE_REPLICATES + 1), True, lo=1, key=decided)
+    if more <= MOST_MORE_REPLICATES:
+        return Remedy(more, f"about {more} more replicate{'s' * (more > 1)}")
+    if decided(10**6):
+        return Remedy(None, f"more data, or over {MOST_MORE_REPLICATES} more replicates")
+    return only_data
+
+
+def wrong_way(level: np.ndarray, baseline: np.ndarray, difference: float) -> float | None:
+    """How often one score of each contradicts the sign of `difference`. A tie counts half.
+
+    The scores are (replicates, splits). Any two replicates meet, but only on the same split.
+    """
+    if not difference:
+        return None
+    lead = (level[:, None] - baseline[None, :]) * np.sign(difference)
+    return float((lead < -ROUNDING).mean() + (np.abs(lead) <= ROUNDING).mean() / 2)
