@@ -48,7 +48,7 @@ def assemble(
         columns[~found] = (draws - 0.5) * (2 * _RANDOM_RANGE)
         found_anywhere |= found
         start += part.width
-    table[PADDING] = 0
+    table[PADDING], found_anywhere[PADDING] = 0, False
     return WordVectors(table, found_anywhere)
 
 

@@ -1,0 +1,172 @@
+"""A user's model as plain data: its code travels with it, and is loaded where it is run."""
+
+import copy
+import os
+import pickle
+import traceback
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from knobwise.errors import InputError, suggest
+from knobwise.hashing import digest
+from knobwise.trainable import settings as check
+from knobwise.trainable.contract import Trial
+from knobwise.trainable.model import Model, SettingError, Settings
+from knobwise.trainable.user import declaration
+from knobwise.trainable.user.importer import importable, show_in_tracebacks
+from knobwise.trainable.user.sources import Sources, sources_of_file, sources_of_imports
+
+
+def user_model(spec: str | Callable[..., Any], base: Path) -> Model:
+    """The model for a callable, or for `my_model.py:fit` with the file relative to `base`."""
+    if callable(spec):
+        return FunctionModel(spec, base)
+    file, _, function = (spec, "", "fit") if spec.endswith(".py") else spec.rpartition(":")
+    if not file.endswith(".py") or not function.isidentifier():
+        raise InputError(f"The model {spec!r} should be a file and a function: my_model.py:fit.")
+    path = base / os.path.expanduser(file)  # noqa: PTH111 - Path's raises on an unknown ~user
+    if not path.is_file():
+        beside = [found.name for found in path.parent.glob("*.py")]
+        nearest = get_close_matches(path.name, beside, n=1)
+        hint = f"Did you mean {nearest[0]!r}?" if nearest else "Paths are relative to the study."
+        raise InputError(f"The model's file {path} does not exist. {hint}")
+    return FileModel(path, function, base)
+
+
+class _UserModel(Model):
+    _sources: Sources
+    _defaults: dict[str, Any] | None
+
+    @abstractmethod
+    def _load(self) -> Callable[..., Any]:
+        """The user's function. The sources must be importable."""
+
+    def _declare(self, declared: declaration.Declaration) -> None:
+        self._defaults = declared.defaults
+        self.gpu = declared.gpu
+        self.deterministic = declared.deterministic
+
+    def accepts(self, key: str) -> bool:
+        return self._defaults is None or key in self._defaults
+
+    def resolve(self, settings: Settings) -> dict[str, Any]:
+        if self._defaults is not None:
+            check.check_keys(self.name, settings, self._defaults)
+        resolved = copy.deepcopy(self._defaults or {})
+        for key, given in settings.items():
+            try:
+                value = declaration.as_json(given)
+            except ValueError as error:
+                raise SettingError(key, f"{key} {error}.") from error
+            if key not in resolved or not _same(value, resolved[key]):
+                resolved[key] = value
+        return resolved
+
+    def warm_up(self, settings: Settings, device: str) -> None:
+        # Even if fit imports torch itself: only a library that is loaded by now gets seeded.
+        if "torch" in self._sources.libraries and find_spec("torch"):
+            import_module("torch")
+        with self._running():
+            self._load()
+
+    def fit(self, settings: Settings, trial: Trial) -> Any:
+        with self._running():
+            return self._load()(copy.deepcopy(dict(settings)), trial)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        with importable(self._sources):
+            try:
+                yield
+            except SystemExit as error:
+                failure = RuntimeError(f"The model called exit({error.code!r}).")
+                raise failure.with_traceback(error.__traceback__) from None
+
+
+class FileModel(_UserModel):
+    def __init__(self, path: Path, function: str, base: Path) -> None:
+        self.name = f"{path.name}:{function}"
+        self._function = function
+        self._sources = sources_of_file(path, base)
+        entry, *imported = self._sources.files
+        self.version = digest([function, entry.text, {file.module: file.text for file in imported}])
+        declared = declaration.of_source(self.name, entry.text, function)
+        self._declare(declared or declaration.of_function(self.name, self._import_now()))
+
+    def _load(self) -> Callable[..., Any]:
+        return getattr(import_module(self._sources.files[0].module), self._function)
+
+    def _import_now(self) -> Callable[..., Any]:
+        entry = self._sources.files[0]
+        try:
+            with self._running():
+                module = import_module(entry.module)
+        except Exception as error:
+            paths = {file.path for file in self._sources.files}
+            frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in paths]
+            place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else entry.path
+            raise InputError(
+                f"The model {self.name} cannot be imported. {place} raises "
+                f"{type(error).__name__}: {' '.join(str(error).split())}"
+            ) from error
+        if callable(function := getattr(module, self._function, None)):
+            return function
+        others = [
+            name
+            for name, value in vars(module).items()
+            if callable(value) and getattr(value, "__module__", None) == entry.module
+        ]
+        hint = suggest(self._function, others) if others else "Define it with (settings, trial)."
+        raise InputError(f"{entry.path} has no function {self._function!r}. {hint}")
+
+
+class FunctionModel(_UserModel):
+    """Each fit gets a new copy of what the function captured, so no fold can leak into another."""
+
+    def __init__(self, function: Callable[..., Any], base: Path) -> None:
+        from knobwise.trainable.user.fingerprint import Fingerprint
+        from knobwise.trainable.user.pickling import dumps
+
+        self.name = _name(function)
+        self._declare(declaration.of_function(self.name, function))
+        fingerprint = Fingerprint()
+        try:
+            code = fingerprint.of(function).hex()
+            self._pickled = dumps(function)
+        except Exception as error:  # An object's own way of pickling may raise anything.
+            culprit = f"`{' → '.join(fingerprint.trail)}`" if fingerprint.trail else "something"
+            raise InputError(
+                f"The model {self.name} uses {culprit}, which cannot be sent to another process "
+                f"({error}). Create it inside the function, or put the model in a file and name "
+                "it as my_model.py:fit."
+            ) from error
+        self._listings = {name: text for name, text in fingerprint.listings.items() if text}
+        self._sources = sources_of_imports(fingerprint.imports, [*fingerprint.folders, base])
+        self.version = digest([code, {file.module: file.text for file in self._sources.files}])
+
+    def _load(self) -> Callable[..., Any]:
+        show_in_tracebacks(self._listings)
+        return pickle.loads(self._pickled)
+
+
+def _name(function: Callable[..., Any]) -> str:
+    """With brackets, so that a function called `linear` is never taken for the built-in model."""
+    while isinstance(function, partial):
+        function = function.func
+    return f"{getattr(function, '__name__', type(function).__name__)}()"
+
+
+def _same(value: Any, default: Any) -> bool:
+    """0 is 0.0, but it is not false."""
+    if isinstance(value, list) and isinstance(default, list):
+        return len(value) == len(default) and all(map(_same, value, default))
+    if isinstance(value, dict) and isinstance(default, dict):
+        return value.keys() == default.keys() and all(_same(value[k], default[k]) for k in value)
+    return value == default and isinstance(value, bool) == isinstance(default, bool)
