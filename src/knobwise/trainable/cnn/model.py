@@ -42,10 +42,14 @@ def engine_for(device: str) -> type[Engine]:
     forced = os.environ.get("KNOBWISE_ENGINE", "")
     if forced not in ("", "reference"):
         raise InputError(f"KNOBWISE_ENGINE is {forced!r}. Set it to reference, or unset it.")
-    if forced or device == "cpu":
+    if forced:
         from knobwise.trainable.cnn.reference import ReferenceEngine
 
         return ReferenceEngine
+    if device == "cpu":
+        from knobwise.trainable.cnn.cpu.engine import CpuEngine
+
+        return CpuEngine
     from knobwise.trainable.cnn.gpu import GpuEngine
 
     return GpuEngine

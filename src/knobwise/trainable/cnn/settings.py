@@ -55,7 +55,7 @@ class CnnSettings:
     maps: int = 100
     """For each region size."""
     activation: str = "relu"
-    pooling: Pooling = Pooling()  # noqa: RUF009 (it is frozen)
+    pooling: Pooling = Pooling()
     dropout: float = 0.5
     max_norm: float | None = 3.0
     epochs: int = 25
