@@ -1,0 +1,215 @@
+"""The few plain sentences that a report opens with."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from knobwise.analysis.findings import (
+    Advice,
+    Comparison,
+    Effect,
+    Findings,
+    Importance,
+    Panel,
+    Progress,
+    Row,
+)
+from knobwise.analysis.report.wording import Figures, count, listing
+
+ADVICE: tuple[Advice, ...] = ("tune", "leave", "undecided")
+_MOST_EXPLAINED = 3
+_MOST_NAMED = 3
+
+
+class Statement(NamedTuple):
+    """A sentence or two. The lead is the part to set in bold."""
+
+    kind: Literal["unfinished", "baseline", "tune", "leave", "undecided", "avoid"]
+    lead: str
+    rest: str
+
+    @property
+    def text(self) -> str:
+        return self.lead + self.rest
+
+
+class _Compared(NamedTuple):
+    panel: Panel
+    row: Row
+    comparison: Comparison
+
+
+def unfinished(trials: Progress) -> list[Statement]:
+    """What is wrong with the trials, if anything is."""
+    gaps = [f"{trials.failed:,} failed"] if trials.failed else []
+    if trials.missing:
+        gaps.append(f"{trials.missing:,} {'is' if trials.missing == 1 else 'are'} missing")
+    if not gaps:
+        return []
+    lead = f"Unfinished: of {count(trials.planned, 'trial')}, {listing(gaps)}."
+    rest = " Only replicates with every fold finished are scored, so the answer may change."
+    return [Statement("unfinished", lead, rest if trials.finished else "")]
+
+
+def study_answer(study: Findings) -> list[Statement]:
+    """What to tune, what to leave and what is undecided in one study."""
+    advised = {kind: [f for f in study.factors if f.advice == kind] for kind in ADVICE}
+    answer = [_tune(study, factor) for factor in advised["tune"]]
+    if leave := advised["leave"]:
+        names = listing(factor.factor for factor in leave)
+        lead = f"Leave {names} as {'it is' if len(leave) == 1 else 'they are'}:"
+        rest = f" no level tried can gain as much as {Figures(study.metric).margin}."
+        answer.append(Statement("leave", lead, rest))
+    answer += _undecided(study, advised["undecided"])
+    return answer + _avoid(study) + _baseline(study)
+
+
+def suite_answer(studies: Sequence[Findings]) -> list[Statement]:
+    """The members' advice, gathered. The figures behind it stay with each member."""
+    uses = Counter(factor.factor for study in studies for factor in study.factors)
+    endings = {
+        "tune": ("Tune {}:", " a level beats the baseline."),
+        "leave": ("Leave {}:", " no level tried can gain as much as the margin."),
+        "undecided": ("Undecided: {}.", " Each study's own answer says what would decide it."),
+    }
+    answer = []
+    for kind in ADVICE:
+        members: dict[str, list[str]] = {}
+        for study in studies:
+            for factor in study.factors:
+                if factor.advice == kind:
+                    members.setdefault(factor.factor, []).append(study.manifest.name)
+        names = [
+            factor if uses[factor] == 1 else f"{factor} (in {listing(where, 3)})"
+            for factor, where in members.items()
+        ]
+        if names:
+            lead, rest = endings[kind]
+            answer.append(Statement(kind, lead.format(listing(names)), rest))
+    return answer or [
+        Statement(said.kind, f"{study.manifest.name}: {said.lead}", said.rest)
+        for study in studies
+        for said in _baseline(study)
+    ]
+
+
+def _compared(study: Findings, factor: str | None = None) -> list[_Compared]:
+    """The levels that have been compared with their baseline, the best first."""
+    found = [
+        _Compared(panel, row, row.comparison)
+        for panel in study.panels
+        for row in panel.rows
+        if row.comparison and not row.is_baseline and factor in (None, row.factor)
+    ]
+    return sorted(
+        found, key=lambda c: c.comparison.difference, reverse=study.metric.higher_is_better
+    )
+
+
+def _places(study: Findings, panels: Sequence[Panel]) -> str:
+    """` on cr and trec`; nothing where the study has only one place."""
+    if len(study.panels) == 1:
+        return ""
+    if len(panels) == len(study.panels):
+        return " everywhere"
+    partly = {panel.data for panel in study.panels if panel not in panels}
+    names = dict.fromkeys(p.title if p.data in partly else p.data for p in panels)
+    if len(names) > _MOST_NAMED:
+        return f" in {len(panels)} of the {len(study.panels)} cases"
+    return f" on {listing(names)}"
+
+
+def _change(study: Findings, level: _Compared) -> str:
+    """`gains 1.80 points`."""
+    return _gain(study, level.comparison.difference * (1 if study.metric.higher_is_better else -1))
+
+
+def _gain(study: Findings, gain: float) -> str:
+    verb = "loses" if gain < 0 else "gains"
+    return f"{verb} {Figures(study.metric).plain(abs(gain))} {study.metric.unit}"
+
+
+def _interval(study: Findings, best: Effect | None, level: str) -> str:
+    """The level was picked for its score, so only the simultaneous interval may be quoted."""
+    if best is None or best.level != level or best.interval is None:
+        return ""
+    return f" (95% interval {' to '.join(map(Figures(study.metric).plain, best.interval))})"
+
+
+def _tune(study: Findings, factor: Importance) -> Statement:
+    name = factor.factor
+    better = [c for c in _compared(study, name) if c.comparison.verdict == "better"]
+    if not better:
+        assert factor.best is not None
+        rest = f" {name}={factor.best.level} {_gain(study, factor.best.gain)} on average"
+        rest += f"{_interval(study, factor.best, factor.best.level)}, though nowhere clearly."
+        return Statement("tune", f"Tune {name}:", rest)
+    panel, row, _ = better[0]
+    best = next(each.best for each in panel.factors if each.factor == name)
+    gain = f"{row.label} {_change(study, better[0])}{_interval(study, best, row.level)}"
+    helped = [each for each in study.panels if any(level.panel is each for level in better)]
+    if len(helped) == 1:
+        return Statement("tune", f"Tune {name}{_places(study, helped)}:", f" {gain}.")
+    rest = f" it helps{_places(study, helped)}, and most on {panel.title}, where {gain}."
+    return Statement("tune", f"Tune {name}:", rest)
+
+
+def _undecided(study: Findings, factors: Sequence[Importance]) -> list[Statement]:
+    answer, others = [], []
+    for factor in factors:
+        levels = _compared(study, factor.factor)
+        hope = next((c for c in levels if c.comparison.verdict not in ("same", "worse")), None)
+        if hope is None or len(answer) == _MOST_EXPLAINED:
+            others.append(factor.factor)
+            continue
+        if remedy := hope.comparison.remedy:
+            doubt = f"which may be noise; {remedy.text} would tell"
+        else:
+            doubt = "which may be chance among so many data sets"
+        rest = f" {hope.row.label} {_change(study, hope)}{_places(study, [hope.panel])}, {doubt}."
+        answer.append(Statement("undecided", f"Undecided on {factor.factor}:", rest))
+    if others:
+        rows = [row for panel in study.panels for row in panel.rows if row.factor in others]
+        if not any(row.comparison is None for row in rows):
+            rest = " the tables have the figures."
+        else:
+            rest = " not every level has been compared with the baseline."
+        answer.append(Statement("undecided", f"Undecided on {listing(others)}:", rest))
+    return answer
+
+
+def _avoid(study: Findings) -> list[Statement]:
+    hurts = {factor.factor for factor in study.factors if factor.can_hurt}
+    levels = [level for level in reversed(_compared(study)) if level.row.factor in hurts]
+    worse = [level for level in levels if level.comparison.verdict == "worse"]
+    if not worse:
+        return []
+    if len(study.panels) > 1:  # A level that hurts on one data set may suit another.
+        lead = f"A poor choice of {listing(level.row.factor for level in worse)} hurts:"
+    else:
+        lead = f"Avoid {listing((level.row.label for level in worse), 3)}:"
+    worst = worse[0]
+    subject = worst.row.label if len(worse) > 1 or len(study.panels) > 1 else "it"
+    rest = f" {subject} {_change(study, worst)}{_places(study, [worst.panel])}."
+    return [Statement("avoid", lead, rest)]
+
+
+def _baseline(study: Findings) -> list[Statement]:
+    figures, metric = Figures(study.metric), study.metric
+    scored = [(p.baseline.summary.mean, p) for p in study.panels if p.baseline.summary]
+    if not scored:
+        return [Statement("baseline", "The baseline has no score yet.", "")]
+    scored.sort(key=lambda pair: pair[0])
+    (low, first), (high, last) = scored[0], scored[-1]
+    lead = f"The baseline's {metric.label}"
+    if len(scored) == 1:
+        lead += f" on {first.title} is {figures.score(low)};"
+        guess = "by the classes' shares" if metric.name == "log-loss" else "the largest class"
+        return [
+            Statement(
+                "baseline", lead, f" guessing {guess} scores {figures.score(first.guessing)}."
+            )
+        ]
+    rest = f" runs from {figures.score(low)} on {first.title}"
+    rest += f" to {figures.score(high)} on {last.title}."
+    return [Statement("baseline", lead, rest)]

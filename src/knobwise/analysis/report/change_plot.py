@@ -1,0 +1,122 @@
+"""The paper's figure: each level's change from the baseline, with a line for each data set."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from rich.cells import cell_len
+
+from knobwise.analysis.findings import Findings, Panel, Row
+from knobwise.analysis.report import svg
+from knobwise.analysis.report.escaping import visible
+from knobwise.analysis.report.tables import by_across, side_by_side
+from knobwise.records import BASELINE
+
+Line = tuple[str, Sequence[Row]]
+"""A level's name, and its row on each data set."""
+
+
+def change_plots(study: Findings, factor: str) -> list[svg.Plot]:
+    """One plot for each combination of the `across` values, all on one scale."""
+    reach = [
+        end
+        for panel in study.panels
+        for row in panel.rows
+        if row.factor == factor and row.comparison and not row.is_baseline
+        for end in (row.comparison.difference, *(row.comparison.interval or ()))
+    ]
+    if not reach:
+        return []
+    low, high = min(*reach, -study.metric.margin), max(*reach, study.metric.margin)
+    room = 0.06 * (high - low) or 1
+    return [
+        _plot(study, factor, across, panels, (low - room, high + room))
+        for across, panels in by_across(study).items()
+    ]
+
+
+def _plot(
+    study: Findings, factor: str, across: str, panels: Sequence[Panel], limits: tuple[float, float]
+) -> svg.Plot:
+    lines, ordered = _with_baseline(panels, factor)
+    names = [visible(name) for name, _ in lines]
+    label = f"change in {study.metric.unit}"
+    margin = study.metric.margin
+    # Levels go along the bottom, as in the paper, where their names have room there.
+    upright = (max(map(cell_len, names)) + 0.5) * svg.LETTER * len(names) < svg.WIDTH - 64
+    if upright:
+        axes = svg.new_axes()
+        axes.set_xticks(range(len(names)), names)
+        axes.set(xlim=(-0.5, len(names) - 0.5), ylim=limits, ylabel=label)
+        axes.set_xlabel(svg.shorten(factor, 40))
+        axes.axhspan(-margin, margin, color=svg.BAND, linewidth=0, zorder=0)
+        axes.axhline(0, color=svg.MUTED, linewidth=0.8, zorder=1)
+    else:
+        axes = svg.listed_axes(names, pitch=22 + 4 * min(len(panels), 7))
+        axes.set(xlim=limits, xlabel=label)
+        axes.axvspan(-margin, margin, color=svg.BAND, linewidth=0, zorder=0)
+        axes.axvline(0, color=svg.MUTED, linewidth=0.8, zorder=1)
+
+    legend = [svg.Series.nth(index, panel.data) for index, panel in enumerate(panels)]
+    step = min(0.14, 0.66 / len(panels))
+    for index, series in enumerate(legend):
+        places = np.arange(len(lines)) + step * (index - (len(panels) - 1) / 2)
+        rows = [line[index] for _, line in lines]
+        _draw(axes, places, rows, series, upright=upright, joined=ordered or len(panels) > 1)
+    description = f"Change from the baseline for each level of {factor} {across}"
+    return svg.Plot(across, svg.inline(axes, description), legend if len(panels) > 1 else ())
+
+
+def _draw(
+    axes: Axes,
+    places: np.ndarray,
+    rows: Sequence[Row],
+    series: svg.Series,
+    *,
+    upright: bool,
+    joined: bool,
+) -> None:
+    def plot(along: np.ndarray, values: np.ndarray, **style: object) -> None:
+        points = (along, values) if upright else (values, along)
+        axes.plot(*points, color=series.colour, **style)  # type: ignore[arg-type]
+
+    changes, bars = np.full(len(rows), np.nan), np.full((len(rows), 3), np.nan)
+    decided = np.zeros(len(rows), dtype=bool)
+    for index, row in enumerate(rows):
+        if row.is_baseline:
+            changes[index] = 0
+        elif row.comparison:
+            changes[index] = row.comparison.difference
+            bars[index, :2] = row.comparison.interval or np.nan
+            decided[index] = row.comparison.verdict in ("better", "worse")
+    if joined:
+        plot(places, changes, linewidth=1.1, alpha=0.55)
+    plot(np.repeat(places, 3), bars.ravel(), linewidth=1.2)  # The NaNs part the bars.
+    for chosen, face in ((decided, series.colour), (~decided, "white")):
+        style = {"marker": series.marker, "markersize": 5.5, "markerfacecolor": face}
+        plot(places[chosen], changes[chosen], linestyle="none", zorder=3, **style)
+
+
+def _with_baseline(panels: Sequence[Panel], factor: str) -> tuple[list[Line], bool]:
+    """The factor's levels and the baseline's, and whether they are numbers, and so in order."""
+    lines: list[Line] = list(side_by_side(panels, factor).items())
+    numeric = all(_number(name) is not None for name, _ in lines)
+    if not any(all(row.is_baseline for row in rows) for _, rows in lines):
+        baselines = [panel.baseline for panel in panels]
+        value = _number(str(baselines[0].config.settings.get(factor)))
+        if not numeric or value is None:
+            return [(BASELINE, baselines), *lines], False
+        lines.append((f"{value:g}", baselines))
+    if numeric:
+        lines.sort(key=lambda line: _number(line[0]) or 0.0)
+    return lines, numeric
+
+
+def _number(name: str) -> float | None:
+    """The value of `7` or `[7]`."""
+    try:
+        value = float(name.strip("[]()"))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None

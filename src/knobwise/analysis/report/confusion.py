@@ -1,0 +1,50 @@
+"""A confusion matrix laid out for the page, however many classes there are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knobwise.analysis.findings import Confusion, Panel
+
+_MOST_WITH_FIGURES = 8
+_MOST_DRAWN = 60
+_MISTAKES = 6
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Shares are of a true class's examples, from 0 to 1."""
+
+    title: str
+    classes: tuple[str, ...]
+    shares: list[list[float]]
+    """Empty where there are too many classes to draw."""
+    has_figures: bool
+    """Whether the cells have room for numbers. If not, `mistakes` gives those that matter."""
+    mistakes: list[tuple[str, str, float]]
+    """The commonest (true class, predicted class, share)."""
+
+
+def matrices(panel: Panel) -> list[Matrix]:
+    """The baseline's matrix, and the best level's if one is better."""
+    better = [row for row in panel.rows if row.comparison and row.comparison.verdict == "better"]
+    better.sort(key=lambda row: -abs(row.comparison.difference) if row.comparison else 0)
+    return [
+        _matrix(row.label, panel.classes, row.summary.confusion)
+        for row in [panel.baseline, *better[:1]]
+        if row.summary
+    ]
+
+
+def _matrix(title: str, classes: tuple[str, ...], confusion: Confusion) -> Matrix:
+    true, predicted, counts = confusion.true, confusion.predicted, confusion.counts
+    shares = counts / np.bincount(true, counts)[true]
+    table = []
+    if len(classes) <= _MOST_DRAWN:
+        dense = np.zeros((len(classes), len(classes)))
+        dense[true, predicted] = shares
+        table = dense.tolist()
+    has_figures = len(classes) <= _MOST_WITH_FIGURES
+    wrong = [] if has_figures else [i for i in np.argsort(-counts) if true[i] != predicted[i]]
+    mistakes = [(classes[true[i]], classes[predicted[i]], shares[i]) for i in wrong[:_MISTAKES]]
+    return Matrix(title, classes, table, has_figures, mistakes)

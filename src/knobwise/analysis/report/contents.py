@@ -1,0 +1,119 @@
+"""What every format of a report says, gathered over the members of a suite."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from knobwise.analysis.findings import FailedTrial, Findings, Progress
+from knobwise.analysis.report.answer import Statement, study_answer, suite_answer, unfinished
+from knobwise.analysis.report.tables import distinct
+from knobwise.analysis.report.wording import count, listing
+from knobwise.records import StudyRecord
+
+MOST_PANELS = 16
+"""A suite with more pairs of data set and `across` values than this is shown in brief."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    """One cause of failure, with each trial that it hit and the first study to plan that trial."""
+
+    text: str
+    details: str
+    trials: list[tuple[str, FailedTrial]] = field(default_factory=list)
+
+    @property
+    def extent(self) -> str:
+        """`3 trials of maps=10 on cr`."""
+        levels = listing((trial.level for _, trial in self.trials), 3)
+        panels = listing((trial.panel for _, trial in self.trials), 3)
+        return f"{count(len(self.trials), 'trial')} of {levels} on {panels}"
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A study's findings, or a suite's."""
+
+    name: str
+    records: Sequence[StudyRecord]
+    studies: Sequence[Findings]
+    """One for each record."""
+
+    @cached_property
+    def trials(self) -> Progress:
+        """A trial that several configs or studies share counts once."""
+        configs = [c for record in self.records for c in record.manifest.configs.values()]
+        planned = {trial for config in configs for folds in config.trials for trial in folds}
+        finished = planned & {trial for record in self.records for trial in record.outcomes}
+        unfinished = planned - finished
+        failed = unfinished & {trial for record in self.records for trial in record.failures}
+        return Progress(len(planned), len(finished), len(failed), len(unfinished - failed))
+
+    @property
+    def is_suite(self) -> bool:
+        return len(self.studies) > 1
+
+    @property
+    def in_brief(self) -> bool:
+        return self.is_suite and sum(len(study.panels) for study in self.studies) > MOST_PANELS
+
+    @property
+    def answer(self) -> list[Statement]:
+        advice = suite_answer(self.studies) if self.is_suite else study_answer(self.studies[0])
+        return unfinished(self.trials) + advice
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those of all members. Failed and missing trials are the answer's to tell."""
+        return [
+            f"{study.manifest.name}: {warning}" if self.is_suite else warning
+            for study in self.studies
+            for warning in cautions(study)
+        ]
+
+    @property
+    def causes(self) -> list[Cause]:
+        """The commonest first."""
+        causes: dict[str, Cause] = {}
+        seen: set[str] = set()
+        for study in self.studies:
+            for group in study.failures:
+                cause = causes.setdefault(group.cause, Cause(group.cause, group.details))
+                cause.trials.extend(
+                    (study.manifest.name, t) for t in group.trials if t.id not in seen
+                )
+                seen.update(trial.id for trial in group.trials)
+        return sorted(causes.values(), key=lambda cause: -len(cause.trials))
+
+    @property
+    def gaps(self) -> list[tuple[str, Progress]]:
+        """The levels that lack trials or, in brief, the studies."""
+        found = []
+        for study in self.studies:
+            if self.in_brief:
+                found.append((study.manifest.name, study.trials))
+                continue
+            member = f"{study.manifest.name}: " if self.is_suite else ""
+            for panel in study.panels:
+                place = f" on {panel.title}" if len(study.panels) > 1 else ""
+                found += [(member + row.label + place, row.trials) for row in distinct(panel)]
+        return [(name, trials) for name, trials in found if trials.finished < trials.planned]
+
+    @cached_property
+    def environment(self) -> dict[str, list[str]]:
+        """The engines, devices and versions that the trials ran with."""
+        outcomes = (outcome for record in self.records for outcome in record.outcomes.values())
+        found: dict[str, list[str]] = {}
+        for key, value in sorted({fact for o in outcomes for fact in o.environment.items()}):
+            found.setdefault(key, []).append(value)
+        return found
+
+
+def cautions(study: Findings) -> tuple[str, ...]:
+    """A study's warnings, other than the one that says it is unfinished."""
+    return study.warnings[1:] if study.trials.finished < study.trials.planned else study.warnings
+
+
+def member_answer(study: Findings) -> list[Statement]:
+    """What a member of a suite would open its own report with."""
+    return unfinished(study.trials) + study_answer(study)

@@ -1,0 +1,147 @@
+"""The look that all plots share, and their way into the page.
+
+A plot is as wide as a phone, and a wide screen shows several side by side. Its words stay text,
+so the browser draws them in any script; its legend is HTML, so long names can wrap.
+"""
+
+import hashlib
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.style
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.markers import MarkerStyle
+from rich.cells import cell_len, set_cell_size
+
+from knobwise.analysis.report.escaping import visible
+
+WIDTH, HEIGHT = 360, 240
+TOP, RIGHT, BOTTOM, LEFT = 10, 12, 44, 52
+LETTER = 6.8
+"""The width of an average letter. Like the sizes above, it is in points."""
+INK, MUTED, BAND = "#1d2530", "#5b6573", "#eef1f4"
+
+# Okabe and Ito's colours for colour-blind readers, and a shape to go with each.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d4d4d")
+_MARKERS = "os^DvPX<>"
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "text.color": INK,
+    "font.size": 12,
+    "axes.edgecolor": "#c5ccd4",
+    "axes.labelcolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e6eaee",
+    "lines.linewidth": 1.5,
+    "xtick.color": "#c5ccd4",
+    "ytick.color": "#c5ccd4",
+    "xtick.labelcolor": MUTED,
+    "ytick.labelcolor": MUTED,
+}
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line or set of points, told from the others by both colour and shape."""
+
+    name: str
+    colour: str
+    marker: str
+
+    @classmethod
+    def nth(cls, index: int, name: str) -> "Series":
+        return cls(name, _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)])
+
+    @classmethod
+    def baseline(cls) -> "Series":
+        return cls("baseline", INK, "*")
+
+    @property
+    def outline(self) -> str:
+        """The marker as the points of an SVG polygon, within about ±10."""
+        marker = MarkerStyle(self.marker)
+        shape = marker.get_path().transformed(marker.get_transform().frozen().scale(14, -14))
+        return " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.to_polygons()[0].tolist())  # type: ignore[union-attr]
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    svg: Markup
+    legend: Sequence[Series] = ()
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Draw within this, whatever the user's matplotlibrc says."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # Matplotlib's font only measures the text; the browser has its own.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def new_axes(*, height: float = HEIGHT, left: float = LEFT) -> Axes:
+    """Axes with fixed margins, since fitting them to the text would draw each plot twice."""
+    figure = Figure(figsize=(WIDTH / 72, height / 72), frameon=False)
+    width, inner = WIDTH - left - RIGHT, height - TOP - BOTTOM
+    axes = figure.add_axes((left / WIDTH, BOTTOM / height, width / WIDTH, inner / height))
+    axes.locator_params(nbins=5)
+    axes.xaxis.set_label_coords(0.5, -27 / inner)
+    axes.yaxis.set_label_coords((15 - left) / width, 0.5)
+    return axes
+
+
+def listed_axes(names: Sequence[str], *, pitch: float) -> Axes:
+    """Axes with a name for each of y = 0, 1, 2 and so on, from the top down."""
+    labels = [shorten(name, 22) for name in names]
+    left = max(map(cell_len, labels)) * LETTER + 16
+    axes = new_axes(height=TOP + BOTTOM + pitch * len(labels), left=left)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0, pad=6)
+    axes.spines["left"].set_visible(False)
+    axes.locator_params(axis="x", nbins=4)
+    return axes
+
+
+def shorten(name: str, cells: int) -> str:
+    """Leave out the middle, since long names tend to differ at one end."""
+    name = visible(name)
+    if cell_len(name) <= cells:
+        return name
+    tail = set_cell_size(name[::-1], cells // 2)[::-1].lstrip()
+    return f"{set_cell_size(name, cells - cells // 2 - 1).rstrip()}…{tail}"
+
+
+def inline(axes: Axes, description: str) -> Markup:
+    """The plot as an element that can share a page with others."""
+    assert isinstance(axes.figure, Figure)
+    buffer = io.StringIO()
+    with matplotlib.rc_context({"svg.hashsalt": "knobwise"}):
+        FigureCanvasSVG(axes.figure).print_svg(buffer)
+    drawn = buffer.getvalue()
+    drawn = drawn[drawn.index('<g id="figure') :]
+    prefix = hashlib.sha256((description + drawn).encode(errors="replace")).hexdigest()[:6]
+
+    def tidy(tag: re.Match[str]) -> str:
+        text = re.sub(r'<g id="[^"]*"|\s+', lambda m: "<g" if m[0][0] == "<" else " ", tag[0])
+        text = re.sub(r"(\.\d\d)\d+|font(-family)?: [^;\"]*'[^;\"]*;? ?", r"\1", text)
+        return re.sub(r'( id="|href="#|url\(#)', rf"\1p{prefix}", text)
+
+    body = re.sub(r">\s*\n\s*<", "><", re.sub(r"<[^>]+>", tidy, drawn))
+    opening = Markup('<svg class="plot" viewBox="0 0 {} {:g}" role="img" aria-label="{}">')
+    return opening.format(WIDTH, axes.figure.get_figheight() * 72, visible(description)) + Markup(
+        body
+    )

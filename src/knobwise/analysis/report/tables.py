@@ -1,0 +1,183 @@
+"""The tables of the terminal, Markdown and LaTeX reports, as unescaped cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from knobwise.analysis.findings import Effect, Findings, Panel, Row
+from knobwise.analysis.report.wording import (
+    ABSENT,
+    Figures,
+    count,
+    duration,
+    listing,
+    pairs,
+    places,
+)
+from knobwise.records import BASELINE
+
+MARKS = {"better": "*", "worse": "!", "same": "=", "undecided": "?", None: " "}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A titled table. A row of one cell is the heading of the rows below it."""
+
+    title: str
+    header: Sequence[str]
+    align: str
+    """A letter for each column: `l` for words, `r` for figures."""
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = field(default_factory=list)
+
+
+def distinct(panel: Panel) -> list[Row]:
+    """The baseline and the levels that differ from it."""
+    return [row for row in panel.rows if row.factor == BASELINE or not row.is_baseline]
+
+
+def by_factor(panel: Panel) -> dict[str, list[Row]]:
+    """A panel's levels without the baseline, the factor that matters most first."""
+    return {
+        factor.factor: [row for row in panel.rows if row.factor == factor.factor]
+        for factor in panel.factors
+    }
+
+
+def by_across(study: Findings) -> dict[str, list[Panel]]:
+    """The data sets' panels under each combination of the `across` values."""
+    groups: dict[str, list[Panel]] = {}
+    for panel in study.panels:
+        groups.setdefault(pairs(panel.across), []).append(panel)
+    return groups
+
+
+def verdict(row: Row) -> str:
+    """One word for a row's last cell."""
+    if row.is_baseline:
+        return "" if row.factor == BASELINE else BASELINE
+    return (row.comparison.verdict if row.comparison else None) or "none"
+
+
+def design(panel: Panel) -> str:
+    """`3,775 examples in 10 folds`."""
+    split = f"{panel.folds} folds" if panel.folds > 1 else "a fixed test split"
+    return f"{count(panel.examples, 'example')} in {split}"
+
+
+def ranking(study: Findings) -> Table:
+    """What each factor's best and worst levels do."""
+    figures = Figures(study.metric)
+
+    def cells(name: str, effect: Effect | None) -> list[str]:
+        if effect is None:
+            return [name, ABSENT, ABSENT]
+        gain = figures.signed(effect.gain)
+        return [f"{name}: {effect.level}", gain, figures.interval(effect.interval)]
+
+    rows = []
+    for factor in study.factors:
+        rows += [[factor.factor], [*cells("best", factor.best), factor.advice]]
+        if factor.best and factor.worst and factor.worst.level != factor.best.level:
+            rows.append([*cells("worst", factor.worst), ""])
+    title = f"Factors, the one that matters most first: gain in {study.metric.unit}"
+    if len(study.panels) > 1:
+        title += f", as a mean over {places(study)}"
+    note = "These intervals are widened to allow for picking the best and the worst."
+    header = ["level", "gain", "95% interval", "advice"]
+    return Table(title, header, "lrrl", rows, [note])
+
+
+def levels(study: Findings, panel: Panel) -> Table:
+    """Each level on one data set, against the baseline."""
+    figures = Figures(study.metric)
+
+    def cells(row: Row) -> list[str]:
+        against = None if row.is_baseline else row.comparison
+        return [
+            row.level,
+            figures.spread(row.summary),
+            duration(row.summary.seconds) if row.summary else ABSENT,
+            figures.signed(against.difference) if against else "",
+            figures.interval(against.interval) if against else "",
+            verdict(row),
+        ]
+
+    rows = [cells(panel.baseline)]
+    for factor, members in by_factor(panel).items():
+        rows += [[factor], *map(cells, members)]
+    title = f"{panel.title}: {figures.heading}, {design(panel)};"
+    title += f" guessing scores {figures.plain(panel.guessing)}"
+    header = ["level", "mean (min, max)", "fit", "diff.", "95% interval", "verdict"]
+    return Table(title, header, "lrrrrl", rows, _notes(panel))
+
+
+def grids(study: Findings, *, spread: bool, columns: int) -> list[Table]:
+    """Levels down and data sets across: each cell is `mean (min, max)`, or else the difference."""
+    figures = Figures(study.metric)
+
+    def cell(row: Row) -> str:
+        against = None if row.is_baseline else row.comparison
+        if spread:
+            text = figures.spread(row.summary)
+        elif row.factor == BASELINE:
+            text = figures.plain(row.summary.mean if row.summary else None)
+        else:
+            text = figures.signed(row.comparison.difference if row.comparison else None)
+        return text + MARKS[against.verdict if against else None]
+
+    what = "mean (min, max)" if spread else "the baseline's mean and each level's difference"
+    key = ", ".join(f"{mark} {word}" for word, mark in MARKS.items() if word)
+    tables = []
+    for across, group in by_across(study).items():
+        for start in range(0, len(group), columns):
+            panels = group[start : start + columns]
+            rows = [[BASELINE, *(cell(panel.baseline) for panel in panels)]]
+            for factor in study.factors:
+                rows.append([factor.factor])
+                for level, line in side_by_side(panels, factor.factor).items():
+                    rows.append([level, *map(cell, line)])
+            if spread:
+                rows.append(["guessing", *(figures.plain(p.guessing) + " " for p in panels)])
+            title = ": ".join(filter(None, [across, f"{figures.heading}, {what}"]))
+            header = ["level", *(panel.data for panel in panels)]
+            tables.append(
+                Table(title, header, "l" + "r" * len(panels), rows, [f"Verdicts: {key}."])
+            )
+    return tables
+
+
+def side_by_side(panels: Sequence[Panel], factor: str) -> dict[str, list[Row]]:
+    """Each level of a factor, with its row in each of the panels."""
+    lines: dict[str, list[Row]] = {}
+    for panel in panels:
+        for row in panel.rows:
+            if row.factor == factor:
+                lines.setdefault(row.level, []).append(row)
+    return lines
+
+
+def shortfalls(row: Row) -> list[str]:
+    """Why a row has no figure, or how few replicates it rests on."""
+    found = [row.problem] if row.problem else []
+    if row.summary and not row.summary.deterministic:
+        whole, planned = len(row.summary.scores), len(row.config.trials)
+        if whole < planned:
+            found.append(f"only {whole} of {planned} replicates")
+        if row.comparison and row.comparison.replicates < whole:
+            found.append(f"compared on {count(row.comparison.replicates, 'replicate')}")
+    return found
+
+
+def _notes(panel: Panel) -> list[str]:
+    notes: dict[str, list[str]] = {}
+    for row in distinct(panel):
+        for text in shortfalls(row):
+            notes.setdefault(text, []).append(row.label)
+    for row in panel.rows:
+        if row.comparison and (remedy := row.comparison.remedy):
+            note, label = f"{remedy.text} would tell", row.label
+            if remedy.more_replicates and row.comparison.replicates > 1:
+                note = "more replicates would tell"
+                label += f" (about {remedy.more_replicates} more)"
+            notes.setdefault(note, []).append(label)
+    return [f"{note.capitalize()}: {listing(labels)}." for note, labels in notes.items()]

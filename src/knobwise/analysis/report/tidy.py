@@ -1,0 +1,193 @@
+"""The findings as plain rows, for JSON, CSV and pandas. The names here are a public interface."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from knobwise.analysis.findings import Findings, Importance, Panel, Row
+from knobwise.analysis.report import escaping
+from knobwise.analysis.report.contents import Contents
+from knobwise.analysis.report.wording import literal, pairs
+from knobwise.analysis.statistics.layout import Layout
+from knobwise.analysis.statistics.metrics import SCORERS, Scorer
+from knobwise.errors import InputError, suggest
+from knobwise.records import Outcome, StudyRecord, Truth
+
+Fields = dict[str, Any]
+
+_COLUMNS = {
+    "results": """study data across model factor level metric replicates mean min max sd difference
+        interval_low interval_high seed_interval_low seed_interval_high p_value verdict remedy
+        more_replicates paired_replicates wrong_way wrong_way_one_fold noise_seeds noise_folds
+        noise_examples guessing seconds parameters trials_planned trials_finished trials_failed
+        trials_missing problem config settings""",
+    "factors": """study data across factor metric rank advice can_hurt span best_level best_gain
+        best_interval_low best_interval_high worst_level worst_gain worst_interval_low
+        worst_interval_high""",
+    "trials": """study data across model factor level replicate fold status metric score examples
+        seconds best_epoch parameters cause config trial""",
+}
+COLUMNS = {table: names.split() for table, names in _COLUMNS.items()}
+
+
+def to_json(contents: Contents) -> Fields:
+    metrics = {study.metric.name for study in contents.studies}
+    failures = [
+        {
+            "cause": cause.text,
+            "details": cause.details,
+            "trials": [
+                {"study": study, "data": trial.panel, "level": trial.level, "trial": trial.id}
+                | {"replicate": trial.replicate + 1, "fold": trial.fold + 1}
+                for study, trial in cause.trials
+            ],
+        }
+        for cause in contents.causes
+    ]
+    fields = {
+        "study": contents.name,
+        "metric": metrics.pop() if len(metrics) == 1 else None,
+        "trials": asdict(contents.trials),
+        "answer": [statement.text for statement in contents.answer],
+        "warnings": contents.warnings,
+        "results": list(_results(contents)),
+        "factors": list(_factors(contents)),
+        "failures": failures,
+    }
+    # A setting may be infinite, which JSON cannot say.
+    return json.loads(json.dumps(fields), parse_constant=lambda _: None)
+
+
+def flat_rows(contents: Contents, table: str) -> list[list[Any]]:
+    """One of the tables in `COLUMNS`, with a plain value or None in each cell."""
+    if table not in COLUMNS:
+        raise InputError(f"There is no table called {table!r}. {suggest(table, COLUMNS)}")
+    source = {"results": _results, "factors": _factors, "trials": _trials}[table]
+    flat = (dict(_flatten(fields)) for fields in source(contents))
+    return [[cells.get(column) for column in COLUMNS[table]] for cells in flat]
+
+
+def to_csv(contents: Contents, table: str) -> str:
+    rows = flat_rows(contents, table)
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(COLUMNS[table])
+    for row in rows:
+        writer.writerow(escaping.spreadsheet(c) if isinstance(c, str) else c for c in row)
+    return buffer.getvalue()
+
+
+def _flatten(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in fields.items():
+        if key == "across" and value is not None:
+            yield key, pairs(value)
+        elif key == "settings":
+            yield key, literal(value)
+        elif isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}_")
+        elif isinstance(value, tuple):
+            yield from zip((f"{prefix}{key}_low", f"{prefix}{key}_high"), value, strict=True)
+        else:
+            yield prefix + key, value
+
+
+def _place(study: Findings, panel: Panel, row: Row) -> Fields:
+    return {
+        "study": study.manifest.name,
+        "data": panel.data,
+        "across": panel.across,
+        "model": row.config.model,
+        "factor": row.factor,
+        "level": row.level,
+        "metric": study.metric.name,
+        "config": row.config.id,
+    }
+
+
+def _pick(source: object | None, names: str) -> Fields:
+    return {name: source and getattr(source, name) for name in names.split()}
+
+
+def _results(contents: Contents) -> Iterator[Fields]:
+    for study in contents.studies:
+        for panel in study.panels:
+            for row in panel.rows:
+                summary, against = row.summary, row.comparison
+                remedy = against.remedy if against else None
+                yield {
+                    **_place(study, panel, row),
+                    "settings": row.config.settings,
+                    "replicates": len(summary.scores) if summary else 0,
+                    **_pick(summary, "mean min max sd seconds parameters"),
+                    **_pick(against, "difference interval seed_interval p_value verdict"),
+                    "remedy": remedy and remedy.text,
+                    "more_replicates": remedy and remedy.more_replicates,
+                    "paired_replicates": against and against.replicates,
+                    **_pick(against, "wrong_way wrong_way_one_fold"),
+                    "noise": summary and asdict(summary.noise),
+                    "guessing": panel.guessing,
+                    "trials": asdict(row.trials),
+                    "problem": row.problem,
+                }
+
+
+def _factors(contents: Contents) -> Iterator[Fields]:
+    """Each panel's ranking. Where there are several, one over them all comes first."""
+    for study in contents.studies:
+        rankings: list[tuple[Panel | None, Sequence[Importance]]] = []
+        if len(study.panels) > 1:
+            rankings.append((None, study.factors))
+        for panel, factors in rankings + [(panel, panel.factors) for panel in study.panels]:
+            for rank, factor in enumerate(factors, start=1):
+                place = {"study": study.manifest.name, **_pick(panel, "data across")}
+                yield place | {"metric": study.metric.name, "rank": rank} | asdict(factor)
+
+
+def _trials(contents: Contents) -> Iterator[Fields]:
+    """Each planned trial once, under the first level that has it."""
+    seen: set[str] = set()
+    for study, record in zip(contents.studies, contents.records, strict=True):
+        for panel in study.panels:
+            folds = _fold_layouts(record.manifest.truths[panel.data])
+            for row in panel.rows:
+                for replicate, trials in enumerate(row.config.trials, start=1):
+                    for fold, trial in enumerate(trials):
+                        if trial not in seen:
+                            seen.add(trial)
+                            where = {"replicate": replicate, "fold": fold + 1, "trial": trial}
+                            result = _trial(record, trial, folds[fold], SCORERS[study.metric.name])
+                            yield _place(study, panel, row) | where | result
+
+
+def _fold_layouts(truth: Truth) -> list[Layout]:
+    tested = (truth.folds == fold for fold in range(truth.fold_count))
+    return [
+        Layout(Truth(truth.classes, truth.labels[rows], truth.folds[rows], truth.clusters[rows]))
+        for rows in tested
+    ]
+
+
+def _trial(record: StudyRecord, trial: str, fold: Layout, scorer: Scorer) -> Fields:
+    outcome, failure = record.outcomes.get(trial), record.failures.get(trial)
+    return {
+        "status": "finished" if outcome else "failed" if failure else "missing",
+        "score": outcome and _score(outcome, fold, scorer),
+        "examples": fold.examples,
+        **_pick(outcome, "seconds best_epoch parameters"),
+        "cause": failure.cause if failure and not outcome else None,
+    }
+
+
+def _score(outcome: Outcome, fold: Layout, scorer: Scorer) -> float | None:
+    """None where the metric has no value on this fold."""
+    given = outcome.probabilities if scorer.needs_probabilities else outcome.predicted
+    if given is None or not np.isfinite(given).all():
+        return None
+    if scorer is SCORERS["roc-auc"] and np.count_nonzero(fold.class_sizes) < 2:
+        return None
+    return float(scorer.values(fold, given).mean())
