@@ -125,7 +125,8 @@ def test_the_mean_vector_skips_unknown_words_and_ignores_the_sources_scale():
     corpus = Corpus.of(text.split() for text in ["a a b", "a a b c", "b", "c", ""])
     table = np.array([[0, 0], [3, 0], [0, 3], [50, 50]], dtype=np.float32)
     found = np.array([False, True, True, False])
-    assert MeanVector(table, found)(corpus.tokens).tolist() == [[2, 1], [2, 1], [0, 3], [0, 0], [0, 0]]  # fmt: skip
+    means = MeanVector(table, found)(corpus.tokens)
+    assert means.tolist() == [[2, 1], [2, 1], [0, 3], [0, 0], [0, 0]]
     rows, moved = (
         MeanVector.of(corpus.tokens, WordVectors(source, found))(corpus.tokens)
         for source in (table, 40 * table + 7)

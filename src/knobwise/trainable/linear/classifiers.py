@@ -34,8 +34,11 @@ class RbfSvm:
 
     def fit(self, rows: np.ndarray, targets: np.ndarray) -> "RbfSvm":
         self._rows = rows
-        whole = len(rows) <= _LARGEST_KERNEL
-        self._svm = SVC(C=self.C, kernel="precomputed" if whole else "rbf", gamma=1.0)
+        if len(rows) <= _LARGEST_KERNEL:
+            # Shrinking only saves kernel values, which here cost nothing.
+            self._svm = SVC(C=self.C, kernel="precomputed", tol=0.01, shrinking=False)
+        else:
+            self._svm = SVC(C=self.C, gamma=1.0, tol=0.01, cache_size=1000)
         self._svm.fit(self._inputs(rows), targets)
         return self
 
