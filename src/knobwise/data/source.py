@@ -1,15 +1,28 @@
 """What a study's `data` entry says, and loading it."""
 
+import os
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-from knobwise.data.catalogue import load_named
-from knobwise.data.dataset import Dataset
+from knobwise.data.catalogue import CATALOGUE, load_named
+from knobwise.data.dataset import TEST, TRAIN, VALIDATION, Dataset
 from knobwise.data.folds import stratified_sample
-from knobwise.data.tokens import tokeniser_named
+from knobwise.data.groups import repeats
+from knobwise.data.labelled.columns import Wanted
+from knobwise.data.labelled.headings import Hints
+from knobwise.data.labelled.reading import Part, Reading, read_labelled
+from knobwise.data.remarks import remarks
+from knobwise.data.tokens import DEFAULT_MAX_TOKENS, count_cut, tokeniser_named
+from knobwise.data.wording import counted, listed, printable, quoted
+from knobwise.errors import InputError
+
+_EXAMPLES_SHOWN = 5
+_PLACES_SHOWN = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +50,152 @@ class DataSource:
 
 
 def load_dataset(source: DataSource, *, base: Path, seed: int, needs_text: bool = True) -> Dataset:
-    """Read the data. Relative paths start at `base`, and `seed` draws the sample."""
-    dataset = load_named(str(source.path))
+    """Read the data. Relative paths start at `base`, and `seed` draws the sample.
+
+    With `needs_text=False` a table may have no text column.
+    """
+    reading = _read(source, base, seed, needs_text=needs_text)
+    if needs_text and not reading.dataset.has_text:
+        columns = listed([quoted(name) for name in reading.dataset.rows.columns], 30) or "none"
+        raise reading.accounts[0].refusal(
+            "this model needs a text, and no column was found or named to hold one. Name it with "
+            f"--text (beside the label there is {columns}), or use a model of your own."
+        )
+    return reading.dataset
+
+
+def describe(source: DataSource, *, base: Path) -> dict[str, Any]:
+    """How the data is understood, as JSON data. A sample is drawn with seed 0."""
+    reading = _read(source, base, 0, needs_text=True)
+    dataset = reading.dataset
+    counts = np.bincount(dataset.labels, minlength=len(dataset.classes)).tolist()
+    skipped = [(own, *skip) for own in reading.accounts for skip in own.skipped.items()]
+    return {
+        "rows": len(dataset),
+        "classes": dict(zip(dataset.classes, counts, strict=True)),
+        "text_column": reading.text_column,
+        "label_column": reading.label_column,
+        "encoding": reading.accounts[0].encoding if reading.accounts else None,
+        "duplicates": len(dataset) - int(repeats(dataset.texts).max()) - 1,
+        "skipped": sum(len(places) for _, _, places in skipped),
+        "skipped_rows": [
+            {"file": own.file, "reason": why, "count": len(lines), "lines": lines[:_PLACES_SHOWN]}
+            for own, why, lines in skipped
+        ],
+        "examples": [
+            {"text": text, "label": dataset.classes[label]}
+            for text, label in zip(dataset.texts[:_EXAMPLES_SHOWN], dataset.labels, strict=False)
+        ],
+        "notes": list(dataset.notes),
+        "warnings": list(dataset.warnings),
+    }
+
+
+def _read(source: DataSource, base: Path, seed: int, *, needs_text: bool) -> Reading:
+    _check(source)
+    tokeniser = None if source.tokens is None else tokeniser_named(source.tokens)
+    if isinstance(source.path, str) and source.path in CATALOGUE:
+        reading = Reading(load_named(source.path), [])
+        name, max_tokens = source.path, source.max_tokens
+    else:
+        parts = _parts(source, base)
+        wanted = Wanted(source.text, source.label, source.group)
+        hints = Hints(sheet=source.sheet, encoding=source.encoding)
+        reading = read_labelled(parts, wanted, hints, needs_text=needs_text)
+        name, max_tokens = _name(parts[0]), source.max_tokens or DEFAULT_MAX_TOKENS
     dataset = replace(
-        dataset,
-        name=source.name or dataset.name,
-        tokeniser=tokeniser_named(source.tokens or dataset.tokeniser),
-        max_tokens=source.max_tokens or dataset.max_tokens,
+        reading.dataset,
+        name=source.name or name,
+        tokeniser=tokeniser or reading.dataset.tokeniser,
+        max_tokens=max_tokens,
     )
     if source.sample is not None:
-        dataset = dataset.take(stratified_sample(dataset, source.sample, seed))
-    return dataset
+        dataset = _sampled(dataset, source.sample, seed)
+    notes, warnings = remarks(dataset) if reading.accounts else ([], [])
+    if max_tokens and (cut := count_cut(dataset.texts, dataset.tokeniser, max_tokens)):
+        notes.append(f"Cut {counted(cut, 'text')} to the first {max_tokens} tokens (`max_tokens`).")
+    notes, warnings = [*dataset.notes, *notes], [*dataset.warnings, *warnings]
+    return replace(reading, dataset=replace(dataset, notes=(*notes,), warnings=(*warnings,)))
+
+
+def _check(source: DataSource) -> None:
+    given = {
+        key for key in ("path", "train", "test", "validation") if getattr(source, key) is not None
+    }
+    if given != {"path"} and given - {"validation"} != {"train", "test"}:
+        raise InputError(
+            "A data set needs either `path`, or `train` and `test` with an optional `validation`, "
+            f"but this one has {listed([f'`{key}`' for key in sorted(given)]) or 'none of them'}."
+        )
+    for key in ("sample", "max_tokens"):
+        value = getattr(source, key)
+        if value is not None and (
+            isinstance(value, bool) or not isinstance(value, int) or value < 1
+        ):
+            raise InputError(f"`{key}` must be a whole number above 0, not {quoted(value)}.")
+    if isinstance(source.path, str) and source.path in CATALOGUE:
+        for key in ("text", "label", "group", "sheet", "encoding"):
+            if getattr(source, key) is not None:
+                raise InputError(
+                    f"`{key}` is for a file, but {source.path!r} is a set of the catalogue. Leave "
+                    f"it out, or write ./{source.path} for a file of that name."
+                )
+
+
+def _parts(source: DataSource, base: Path) -> list[Part]:
+    given = (
+        (source.path, None, "the frame"),
+        (source.train, TRAIN, "the training frame"),
+        (source.validation, VALIDATION, "the validation frame"),
+        (source.test, TEST, "the test frame"),
+    )
+    return [
+        Part(origin, name, role)
+        if isinstance(origin, pd.DataFrame)
+        else Part(_existing(origin, base), printable(str(origin)), role)
+        for origin, role, name in given
+        if origin is not None
+    ]
+
+
+def _existing(given: str | Path, base: Path) -> Path:
+    # Unlike Path's methods, these raise nothing for a name that no file can have.
+    path = base / os.path.expanduser(given)  # noqa: PTH111
+    if os.path.exists(path):  # noqa: PTH110
+        return path
+    if "://" in str(given):
+        raise InputError(f"{printable(str(given))} is an address. Download the file, and name it.")
+    beside = [file.name for file in path.parent.glob("*")] if os.path.isdir(path.parent) else []  # noqa: PTH112
+    bare = path.name == str(given) and not path.suffix
+    nearest = get_close_matches(path.name.lower(), [*CATALOGUE] * bare + beside, n=1)
+    advice = f" The catalogue has {', '.join(CATALOGUE)}." if bare else " Check the path."
+    raise InputError(
+        f"There is no file {printable(str(path))}"
+        + (f", and no data set called {quoted(str(given))}." if bare else ".")
+        + (f" Did you mean {quoted(nearest[0])}?" if nearest else advice)
+    )
+
+
+def _name(part: Part) -> str:
+    """A file's name without its suffixes."""
+    if isinstance(part.origin, pd.DataFrame):
+        return "frame"
+    if part.origin.is_dir():
+        return printable(part.origin.resolve().name)
+    packed = part.origin.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip")
+    return printable(Path(part.origin.stem).stem if packed else part.origin.stem)
+
+
+def _sampled(dataset: Dataset, size: int, seed: int) -> Dataset:
+    if size < len(dataset.classes):
+        raise InputError(
+            f"{dataset.name}: a sample of {counted(size, 'row')} cannot hold all "
+            f"{len(dataset.classes):,} classes. Ask for a larger `sample`."
+        )
+    sample = dataset.take(stratified_sample(dataset, size, seed))
+    if len(sample) == len(dataset):
+        note = f"Kept every row, as there are no more than the {size:,} of `sample`."
+    else:
+        rows = counted(size, "row" if dataset.parts is None else "training row")
+        note = f"Drew a stratified sample of {rows}, and left out {len(dataset) - len(sample):,}."
+    return replace(sample, notes=(*sample.notes, note))

@@ -1,0 +1,114 @@
+"""From label cells to classes."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from knobwise.data.labelled.numbers import MISSING
+from knobwise.data.wording import listed, printable, quoted
+
+_WHOLE = re.compile(
+    r"[+-]?(?:0|[1-9]\d{0,17})(?:\.0*|,0)?|[+-]?\d(?:\.\d{1,30})?e[+-]\d\d?", re.ASCII
+)
+"""What may be a whole number: not `007`, nor `1.10` beside `1.1`, which are codes."""
+_INVISIBLE = re.compile("[\x00\u200b\u200e\u200f\ufeff]")
+_ITEM = r"""\s*(?:"[^"]*"|'[^']*'|[+-]?\d+(?:\.0)?)\s*"""
+_LIST = re.compile(rf"\[(?:{_ITEM}(?:,{_ITEM})*)?\]")
+_JOINER = re.compile(r"\s*[,;|]\s*")
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    names: tuple[str, ...]
+    labels: np.ndarray
+    """(rows,) indices into `names`."""
+    notes: list[str]
+    warnings: list[str]
+
+
+def tidy(cell: str) -> str:
+    """A label as it is shown: on one line, and out of its list if it is alone in one."""
+    label = " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", cell)).split())
+    items = _items(label)
+    return printable(label if items is None or len(items) > 1 else "".join(items))
+
+
+def key(cell: str) -> str:
+    """The same for all spellings of one label. It is empty if there is no label."""
+    label = unicodedata.normalize("NFKC", tidy(cell)).casefold()
+    if _WHOLE.fullmatch(label) and (number := Decimal(label.replace(",", "."))) == int(number):
+        return str(int(number))
+    return label
+
+
+def with_several(cells: Iterable[str]) -> str | None:
+    """The first of these distinct cells that holds several labels, as a list or joined by marks."""
+    keys = {cell: key(cell) for cell in cells}
+    parts = {cell: _JOINER.split(label) for cell, label in keys.items()}
+    alone = set(keys.values())
+    leading = {pieces[0] for pieces in parts.values() if len(pieces) > 1}
+    for cell, pieces in parts.items():
+        if len(_items(keys[cell]) or ()) > 1:
+            return cell
+        # `Food, drink` is one label, unless its pieces are also met alone or in another order.
+        others = set(pieces[1:]) - {pieces[0], ""}
+        if others and (len(alone.intersection(pieces)) > 1 or others & leading):
+            return None if _are_decimals(alone) else cell
+    return None
+
+
+def classify(cells: list[str]) -> Classes:
+    """Number the classes in sorted order. Each is named by its commonest spelling."""
+    spellings: defaultdict[str, list[str]] = defaultdict(list)
+    for cell, _ in Counter(cells).most_common():
+        spellings[key(cell)].append(cell)
+    keys = sorted(spellings, key=lambda label: (0, int(label)) if _is_whole(label) else (1, label))
+    names = tuple(label if _is_whole(label) else tidy(spellings[label][0]) for label in keys)
+    numbers = {cell: number for number, label in enumerate(keys) for cell in spellings[label]}
+
+    merged = [
+        f"{listed([quoted(cell) for cell in spellings[label]])} as {quoted(name)}"
+        for label, name in zip(keys, names, strict=True)
+        if len(spellings[label]) > 1
+    ]
+    notes = [f"Counted as one class: {'; '.join(merged[:10])}."] if merged else []
+    if len(merged) > 10:
+        notes.append(f"Spellings were merged in {len(merged) - 10:,} more classes.")
+    labels = np.fromiter(map(numbers.__getitem__, cells), np.int64, len(cells))
+    return Classes(names, labels, notes, _doubts(dict(zip(keys, names, strict=True))))
+
+
+def _doubts(names: dict[str, str]) -> list[str]:
+    doubts = [
+        f"{quoted(name)} and {quoted(names[label[:-1]])} are two classes. If they are one, spell "
+        "them alike."
+        for label, name in names.items()
+        if label.endswith(".") and label[:-1] in names
+    ]
+    doubts += [
+        f"{quoted(name)} is a class like any other. If it means no label, empty those cells."
+        for label, name in names.items()
+        if label in MISSING or re.fullmatch(r"#[a-z/0]+[!?]", label)
+    ]
+    return doubts
+
+
+def _items(label: str) -> list[str] | None:
+    """The items of a list as JSON or Python writes it."""
+    if not _LIST.fullmatch(label):
+        return None
+    return list(dict.fromkeys(item.strip().strip("\"'") for item in re.findall(_ITEM, label)))
+
+
+def _is_whole(label: str) -> bool:
+    return bool(re.fullmatch(r"0|-?[1-9][0-9]{0,99}", label))
+
+
+def _are_decimals(labels: set[str]) -> bool:
+    """Half stars, written with a decimal comma."""
+    return all(re.fullmatch(r"\d+(,5)?", label) for label in labels)
