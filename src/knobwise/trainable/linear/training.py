@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import sklearn
-from scipy import sparse
 from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
@@ -140,7 +139,7 @@ def _picked_cost(
 
 def _trained(estimator: Any, cost: float, rows: Matrix, targets: np.ndarray) -> Any:
     """The estimator, fitted; or the commonest class where there is nothing to learn."""
-    featureless = not (rows.nnz if sparse.issparse(rows) else rows.any())
+    featureless = not (rows.any() if isinstance(rows, np.ndarray) else rows.nnz)
     if featureless or np.ptp(targets) == 0:
         return DummyClassifier().fit(rows, targets)
     with warnings.catch_warnings(), sklearn.config_context(assume_finite=True):
