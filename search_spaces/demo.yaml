@@ -1,0 +1,10 @@
+# Which library does a docstring's first sentence come from? The sentences are read from the
+# libraries that are installed beside knobwise, so nothing is downloaded.
+description: A small real study that needs no download
+data: docstrings
+baseline: {vectors: random, regions: [1, 2], maps: 50, epochs: 10}
+factors:
+  maps: [2, 10]       # the number of filters
+  max_norm: [10]      # the limit on the length of the softmax weights
+replicates: 3
+folds: 5

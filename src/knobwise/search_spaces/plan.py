@@ -16,7 +16,7 @@ from knobwise.records import Config, Level, Manifest, Truth
 from knobwise.search_spaces.identity import config_id, split_id, trial_id
 from knobwise.search_spaces.levels import ResolvedLevel, label, levels_of
 from knobwise.search_spaces.study import DataKeys, Study
-from knobwise.trainable.model import Model
+from knobwise.trainable.model import Model, Settings
 from knobwise.trainable.registry import BUILT_IN
 
 MAX_TRIALS = 1_000_000
@@ -28,10 +28,16 @@ class PlannedConfig:
 
     config: Config
     model: Model
+    settings: Settings
+    """As the model gets them. Those in `config` name the vectors without their folder."""
     dataset: Dataset
     folds: np.ndarray
     vectors: list[VectorSource]
     seed: int
+
+    def accuracy(self, fold: int, predicted: np.ndarray) -> float:
+        """In percent, of one fold's predictions."""
+        return 100 * float(np.mean(predicted == self.dataset.labels[self.folds == fold]))
 
 
 @dataclass(frozen=True)
@@ -79,8 +85,9 @@ def expand(study: Study, sources: Sources | None = None) -> Plan:
                 trials = _trials(identity, level.model, keys.replicates, int(folds.max()) + 1)
                 settings = _shown(level.settings, vectors)
                 config = Config(identity, dataset.name, level.model.name, settings, trials)
-                planned = PlannedConfig(config, level.model, dataset, folds, vectors, keys.seed)
-                configs[identity] = planned
+                configs[identity] = PlannedConfig(
+                    config, level.model, level.settings, dataset, folds, vectors, keys.seed
+                )
             elif (twin := configs[identity].config.data) != dataset.name:
                 problem = f"{dataset.name} holds the same data as {twin}. Remove one of them."
                 raise study.document.error(("data", position), problem)
@@ -121,7 +128,9 @@ def _vectors(study: Study, level: ResolvedLevel, sources: Sources) -> list[Vecto
     found = []
     for spec in setting if isinstance(setting, list) else [setting]:
         if not isinstance(spec, str):
-            problem = f"`vectors` takes names and files, not {spec!r}. Rename a setting of your own."
+            problem = (
+                f"`vectors` takes names and files, not {spec!r}. Rename a setting of your own."
+            )
             raise study.document.error(level.vectors_place, problem)
         key = (spec, study.document.folder_for(spec))
         if spec not in level.given_vectors and key not in sources.vectors:

@@ -142,5 +142,7 @@ def _problem(error: ErrorDetails, kind: type[_FileKeys]) -> str:
         case "value_error":
             return f"{given} {error['ctx']['error']}"
         case _:
-            rule = error["msg"].replace("Input should", "it should").replace("dictionary", "mapping")
+            rule = (
+                error["msg"].replace("Input should", "it should").replace("dictionary", "mapping")
+            )
             return f"{rule[0].lower()}{rule[1:]}, but it is {given}."

@@ -81,7 +81,9 @@ class _Reader:
         try:
             return self._yaml.constructor.construct_object(node)
         except (ValueError, KeyError):
-            raise self._error(node, f"{node.value[:40]!r} is not a valid value. Quote it.") from None
+            raise self._error(
+                node, f"{node.value[:40]!r} is not a valid value. Quote it."
+            ) from None
 
     def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
         merged: dict[str, Any] = {}

@@ -1,0 +1,3 @@
+from knobwise.cli import main
+
+main(prog_name="knobwise")

@@ -1,0 +1,47 @@
+"""The command line: one thin module for each command.
+
+Each imports its workflow only when it runs, so that `--help` answers at once.
+"""
+
+import sys
+from typing import Any
+
+import click
+
+from knobwise import __version__
+from knobwise.cli import data, demo, init, listing, plan, report, run, ui, vectors
+from knobwise.errors import InputError, RunError
+
+
+class _Commands(click.Group):
+    """Turns the errors that we expect into a message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from knobwise.workflows.messages import printable, talking
+
+        try:
+            with talking():
+                return super().invoke(ctx)
+        except (InputError, RunError) as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            sys.exit(2 if isinstance(error, InputError) else 1)
+        except KeyboardInterrupt:
+            resumable = ctx.invoked_subcommand in ("run", "demo")
+            advice = " Finished trials are kept: run it again to resume." if resumable else ""
+            click.echo(f"\nInterrupted.{advice}", err=True)
+            sys.exit(130)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        module.command for module in (data, demo, init, listing, plan, report, run, ui, vectors)
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="knobwise")
+def main() -> None:
+    """Find out which hyperparameters matter and which differences are only noise.
+
+    Try `knobwise demo`, then `knobwise run YOUR_FILE.csv`.
+    """

@@ -1,0 +1,42 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
+)
+overrides = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Override a key of the study, as in --set baseline.maps=50. May be repeated.",
+)
+jobs = click.option(
+    "--jobs", type=int, metavar="N", help="Run at most N trials at once. [default: all that fit]"
+)
+cpus_per_trial = click.option(
+    "--cpus-per-trial",
+    type=float,
+    default=1,
+    metavar="N",
+    help="Cores for each trial. [default: 1]",
+)
+retrain = click.option(
+    "--retrain", is_flag=True, help="Train stored trials again and replace them."
+)
+
+
+def columns(command: Command) -> Command:
+    for name in ("label", "text"):
+        command = click.option(
+            f"--{name}",
+            metavar="COLUMN",
+            help=f"A labelled file's {name} column: its name, or its position from 0.",
+        )(command)
+    return command

@@ -1,0 +1,45 @@
+"""Standard output: one JSON object, or text for a person."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def print_json(value: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(value, allow_nan=False))
+
+
+def terminal() -> "Console":
+    from rich.console import Console
+
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def print_line(text: str) -> None:
+    from knobwise.workflows.messages import printable
+
+    click.echo(printable(text))
+
+
+def print_table(
+    rows: Iterable[Sequence[Any]], header: Sequence[str] = (), *, numbers: int = 0
+) -> None:
+    """The last `numbers` columns are aligned to the right."""
+    from rich.table import Table
+
+    from knobwise.workflows.messages import printable
+
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    table = Table(box=None, show_header=bool(header), padding=(0, 0, 0, 2))
+    names = header or [""] * len(cells[0])
+    for position, name in enumerate(names):
+        is_number = position >= len(names) - numbers
+        table.add_column(name, justify="right" if is_number else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*row)
+    terminal().print(table)

@@ -1,0 +1,30 @@
+"""`knobwise vectors show`."""
+
+import click
+
+from knobwise.cli import options
+from knobwise.cli.output import print_json, print_line
+
+
+@click.group("vectors")
+def command() -> None:
+    """Look at word vectors."""
+
+
+@command.command("show")
+@click.argument("file")
+@options.as_json
+def show(file: str, as_json: bool) -> None:
+    """Say how a vector file is understood. Named vectors are downloaded first."""
+    from knobwise.workflows.showing import show_vectors
+
+    found = show_vectors(file)
+    if as_json:
+        print_json(found)
+        return
+    words = "" if found["words"] is None else f"{found['words']:,} words, "
+    print_line(f"{found['name']}: {found['form']}, {words}{found['width']:,} wide.")
+    if found["first_words"]:
+        print_line(f"The first words: {' '.join(found['first_words'])}")
+    for note in found["notes"]:
+        print_line(note)

@@ -1,0 +1,89 @@
+"""The process that starts or joins Ray and drives Tune for one `Cluster`."""
+
+import contextlib
+import os
+import queue
+import shutil
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NoReturn
+
+import psutil
+
+from knobwise.cluster.messages import Batch, Inspect, Put
+from knobwise.errors import InputError, RunError
+
+
+def main() -> None:
+    descriptor, folder, address = sys.argv[1:]
+    os.set_inheritable(int(descriptor), False)
+    pipe, scratch = Connection(int(descriptor)), Path(folder)
+    requests: queue.SimpleQueue[Put | Inspect | Batch] = queue.SimpleQueue()
+    listener = threading.Thread(target=_listen, args=(pipe, requests, scratch), daemon=True)
+    listener.start()
+    try:
+        _serve(pipe, requests, scratch, address or None)
+    except Exception as error:  # noqa: BLE001 - the run must hear of anything that stops Ray
+        known = isinstance(error, InputError)
+        problem = error if known else RunError(f"Ray failed.\n{traceback.format_exc()}")
+        with contextlib.suppress(OSError):
+            pipe.send(problem)
+    listener.join()
+
+
+def _serve(
+    pipe: Connection, requests: queue.SimpleQueue, scratch: Path, address: str | None
+) -> NoReturn:
+    # Imported here so that the listener already runs during the seconds that this takes.
+    import ray
+
+    from knobwise.cluster.connection import connect, inspect
+    from knobwise.cluster.tuner import run_batch
+
+    connect(address, scratch)
+    objects: dict[int, Any] = {}
+    while True:
+        match requests.get():
+            case Put(key, value):
+                objects[key] = ray.put(value)
+            case Inspect(gpus):
+                pipe.send(inspect(gpus=gpus))
+            case Batch() as batch:
+                run_batch(batch, objects, scratch, pipe.send)
+                pipe.send(None)
+
+
+def _listen(pipe: Connection, requests: queue.SimpleQueue, scratch: Path) -> NoReturn:
+    """Queue requests until the run closes the pipe, or dies, and then end everything."""
+    try:
+        while True:
+            requests.put(pipe.recv())
+    except (EOFError, OSError):
+        pass
+    except Exception:  # noqa: BLE001 - the run reads this from the log
+        traceback.print_exc()
+        _end_descendants()
+        os._exit(1)
+    _end_descendants()
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+def _end_descendants() -> None:
+    """Kill the embedded Ray, which holds nothing worth a graceful stop.
+
+    Each process is frozen first, so that none starts a child after the list was made. A cluster
+    that was only joined has no process here, and frees a driver's actors when the driver ends.
+    """
+    frozen: set[psutil.Process] = set()
+    while fresh := set(psutil.Process().children(recursive=True)) - frozen:
+        for process in fresh:
+            with contextlib.suppress(psutil.Error):
+                process.suspend()
+        frozen |= fresh
+    for process in frozen:
+        with contextlib.suppress(psutil.Error):
+            process.kill()

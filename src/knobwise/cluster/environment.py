@@ -1,0 +1,65 @@
+"""The environment of the Tune driver, which keeps Ray quiet and an embedded Ray on loopback.
+
+Ray reads most of these variables once, on import. That is one reason for the driver to be a
+process of its own: the caller's environment stays as it was.
+"""
+
+import os
+import site
+import sys
+import tempfile
+from pathlib import Path
+
+REAL_HOME = "KNOBWISE_REAL_HOME"
+
+_ALWAYS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",
+    "RAY_CHDIR_TO_TRIAL_DIR": "0",
+    # The store is the record of a study, so Tune needs neither log files nor snapshots.
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    "TUNE_GLOBAL_CHECKPOINT_S": "1000000",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+}
+
+# Ray appends about 65 characters, and a socket's path may have 103 on macOS.
+_LONGEST_TEMP_FOLDER = 20
+
+
+def cluster_address() -> str | None:
+    """The Ray to join: one that this process has started or joined, else `RAY_ADDRESS`."""
+    ray = sys.modules.get("ray")
+    if ray is not None and ray.is_initialized():
+        return str(ray.get_runtime_context().gcs_address)
+    address = os.environ.get("RAY_ADDRESS")
+    return None if address in (None, "", "local") else address
+
+
+def make_scratch_folder() -> Path:
+    """A private folder for Ray's sockets, logs and token."""
+    short = len(tempfile.gettempdir()) <= _LONGEST_TEMP_FOLDER
+    return Path(tempfile.mkdtemp(prefix="knobwise", dir=None if short else "/tmp"))
+
+
+def driver_environment(scratch: Path, *, embedded: bool) -> dict[str, str]:
+    environment = {**os.environ, **_ALWAYS}
+    if not embedded:
+        return environment
+    # Ray asks the clouds' metadata addresses who hosts it, unless this file in HOME says so.
+    home = scratch / "home"
+    home.mkdir()
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    return {
+        **environment,
+        "HOME": str(home),
+        REAL_HOME: str(Path.home()),
+        "PYTHONUSERBASE": site.getuserbase(),
+        # In spite of its name, this binds Ray to loopback on Linux too.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
+
+
+def restore_home() -> None:
+    """In a worker: give a model the user's own HOME, where its caches and credentials are."""
+    if home := os.environ.get(REAL_HOME):
+        os.environ["HOME"] = home

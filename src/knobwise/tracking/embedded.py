@@ -1,0 +1,82 @@
+"""The embedded store's SQLite file, for the little that MLflow's client cannot do, or not fast."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from knobwise.tracking import names
+from knobwise.tracking.connection import mlflow_client
+from knobwise.tracking.location import Location, sqlite_uri
+
+
+class TrialRun(NamedTuple):
+    """One attempt at a trial, in whichever study's experiment."""
+
+    trial: str
+    run_id: str
+    status: str
+    start_time: int
+    artifact_uri: str
+    experiment_id: str
+    cause: str | None
+
+
+def create(location: Location) -> None:
+    """Build the database under another name, so that a kill leaves none rather than half of one."""
+    with FileLock(location.home / "lock"):
+        if location.database.exists():
+            return
+        draft = location.home / "mlflow.db.new"
+        for leftover in location.home.glob(f"{draft.name}*"):
+            leftover.unlink()
+        mlflow_client(sqlite_uri(draft)).search_experiments(max_results=1)
+        with closing(sqlite3.connect(draft)) as source:
+            complete = location.home / f"{draft.name}.copy"
+            with closing(sqlite3.connect(complete)) as copy:
+                source.backup(copy)  # MLflow keeps its own connection to the draft open
+                copy.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait
+        complete.replace(location.database)
+        draft.unlink()
+
+
+def follow_move(location: Location) -> None:
+    """MLflow stores absolute paths. If the folder was moved or copied, point them at it."""
+    with closing(_connect(location)) as database, database:
+        experiments = database.execute(
+            "SELECT experiment_id, artifact_location FROM experiments"
+            " JOIN experiment_tags USING (experiment_id) WHERE key = ?",
+            [names.KIND],
+        ).fetchall()
+        new = location.artifacts.as_uri()
+        for experiment, old in experiments:
+            if old != new and old.endswith("/artifacts"):
+                database.execute(
+                    "UPDATE runs SET artifact_uri = ? || substr(artifact_uri, ?)"
+                    " WHERE experiment_id = ?",
+                    [new, len(old) + 1, experiment],
+                )
+                database.execute(
+                    "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
+                    [new, experiment],
+                )
+
+
+def trial_runs(location: Location) -> Iterator[TrialRun]:
+    """Every live trial run. MLflow's search builds whole runs, at about a millisecond each."""
+    with closing(_connect(location)) as database:
+        rows = database.execute(
+            "SELECT trial.value, runs.run_uuid, status, start_time, artifact_uri,"
+            " CAST(experiment_id AS TEXT), cause.value FROM runs"
+            " JOIN tags trial ON trial.run_uuid = runs.run_uuid AND trial.key = ?"
+            " LEFT JOIN tags cause ON cause.run_uuid = runs.run_uuid AND cause.key = ?"
+            " WHERE lifecycle_stage = 'active'",
+            [names.TRIAL, names.CAUSE],
+        )
+        yield from map(TrialRun._make, rows)
+
+
+def _connect(location: Location) -> sqlite3.Connection:
+    return sqlite3.connect(location.database, timeout=30)

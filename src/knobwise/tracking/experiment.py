@@ -1,0 +1,157 @@
+"""A study's experiment: its manifest, its config runs and its report."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from knobwise.hashing import digest
+from knobwise.records import BASELINE, Level, Manifest
+from knobwise.tracking import names
+from knobwise.tracking.entities import RunData, run_name, texts
+from knobwise.tracking.formats import SuiteManifest, encode_manifest
+from knobwise.tracking.store import Store
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+
+@dataclass(frozen=True)
+class ConfigSummary:
+    """The sortable columns of a config's run."""
+
+    metrics: dict[str, float]
+    tags: dict[str, str]
+
+
+_DROPPED = ConfigSummary({}, {"verdict": "no longer in the study"})
+
+
+class Experiment:
+    """Making one stores the manifest and a run for each config, unless they are there already.
+
+    These runs are finished as soon as they are made, so that no kill leaves them running.
+    """
+
+    def __init__(self, store: Store, manifest: Manifest | SuiteManifest) -> None:
+        self._store, self._client = store, store.client
+        self.name = manifest.name
+        self._config_runs: dict[str, Run] = {}
+        store.location.make_home()
+        with store.explaining_errors(), FileLock(store.location.home / "lock"):
+            self.id = open_experiment(store, manifest.name)
+            for kind in ("study", "config"):
+                condition = f"tags.`{names.KIND}` = '{kind}' AND attributes.status = 'RUNNING'"
+                for run in list(store.search([self.id], condition)):
+                    store.retire(run.info.run_id, run.info.status)
+            self._study_run = self._store_manifest(manifest)
+            if isinstance(manifest, Manifest):
+                self._store_configs(manifest)
+                self._manifest = manifest
+
+    @classmethod
+    def of_suite(cls, store: Store, name: str, members: list[str]) -> "Experiment":
+        return cls(store, SuiteManifest(name, members))
+
+    def config_run(self, config: str) -> str:
+        return self._config_runs[config].info.run_id
+
+    def summarise(self, summaries: Mapping[str, ConfigSummary]) -> None:
+        """Bring the config runs up to date, and link them to trials that other studies ran."""
+        runs = self._store.trial_runs(self._manifest.configs.values())
+        with self._store.explaining_errors():
+            for identity, run in self._config_runs.items():
+                summary = summaries.get(identity, _DROPPED)
+                tags = dict(summary.tags)
+                if config := self._manifest.configs.get(identity):
+                    trials = (trial for replicate in config.trials for trial in replicate)
+                    places = {runs[trial][0].experiment_id for trial in trials if trial in runs}
+                    tags[names.NOTE] = _links(identity, sorted(places - {self.id}))
+                self._update(run, summary.metrics, tags)
+
+    def attach_report(self, html: str) -> None:
+        with self._store.explaining_errors():
+            self._client.log_text(self._study_run, html, names.REPORT_FILE)
+
+    def _store_manifest(self, manifest: Manifest | SuiteManifest) -> str:
+        text = encode_manifest(manifest)
+        tags = {names.KIND: "study", names.MANIFEST: digest(text)}
+        newest = self._store.study_run(self.id)
+        if newest and newest.data.tags.get(names.MANIFEST) == tags[names.MANIFEST]:
+            files = self._client.list_artifacts(newest.info.run_id)
+            if any(file.path == names.MANIFEST_FILE for file in files):
+                return newest.info.run_id
+        run_id = self._client.create_run(self.id, tags=tags, run_name="report").info.run_id
+        self._client.log_text(run_id, text, names.MANIFEST_FILE)
+        self._client.set_terminated(run_id)
+        return run_id
+
+    def _store_configs(self, manifest: Manifest) -> None:
+        for run in self._store.search([self.id], f"tags.`{names.KIND}` = 'config'"):
+            self._config_runs[run.data.tags[names.CONFIG]] = run
+        first_levels = {level.config: level for level in reversed(manifest.levels)}
+        # MLflow lists the newest run first, so the last level is made first.
+        for level in reversed(manifest.levels):
+            if first_levels[level.config] is not level:
+                continue
+            name = run_name(_config_name(level, len(manifest.truths) > 1))
+            tags = {"factor": level.factor, "level": level.name, "mlflow.runName": name}
+            if run := self._config_runs.get(level.config):
+                self._update(run, {}, tags)
+                continue
+            config = manifest.configs[level.config]
+            tags |= {names.KIND: "config", names.CONFIG: config.id}
+            run = self._client.create_run(self.id, tags=texts(tags))
+            params = {**config.settings, "data": config.data, "model": config.model}
+            RunData(params).log(self._client, run.info.run_id)
+            self._client.set_terminated(run.info.run_id)
+            self._config_runs[config.id] = run
+
+    def _update(self, run: "Run", metrics: Mapping[str, float], tags: Mapping[str, str]) -> None:
+        """Write only what has changed. MLflow shows the value with the highest step."""
+        step = int(time.time())
+        known = run.data
+        new_metrics = [(k, step, v) for k, v in metrics.items() if known.metrics.get(k) != v]
+        new_tags = {k: v for k, v in texts(tags).items() if known.tags.get(k, "") != v}
+        if new_metrics or new_tags:
+            RunData(metrics=new_metrics, tags=new_tags).log(self._client, run.info.run_id)
+
+
+def open_experiment(store: Store, name: str) -> str:
+    """The id of the study's experiment, which is made if need be."""
+    client = store.client
+    tags = {
+        names.KIND: "study",
+        # Makes the UI open on the runs table rather than on its view for generative models.
+        "mlflow.experimentKind": "custom_model_development",
+    }
+    experiment = client.get_experiment_by_name(name)
+    if experiment and experiment.lifecycle_stage != "active":
+        # A deleted experiment still holds its name, and only a live one can be renamed.
+        old = experiment.experiment_id
+        client.restore_experiment(old)
+        client.rename_experiment(old, f"{name} (deleted experiment {old})")
+        client.delete_experiment(old)
+        experiment = None
+    if experiment is None:
+        artifacts = store.location.artifacts.as_uri() if store.location.embedded else None
+        return client.create_experiment(name, artifacts, tags)
+    for key, value in tags.items():
+        if key not in experiment.tags:
+            client.set_experiment_tag(experiment.experiment_id, key, value)
+    return experiment.experiment_id
+
+
+def _config_name(level: Level, several_data_sets: bool) -> str:
+    name = BASELINE if level.factor == BASELINE else f"{level.factor}={level.name}"
+    context = [level.data] * several_data_sets + [f"{k}={v}" for k, v in level.across.items()]
+    return f"{name} ({', '.join(context)})" if context else name
+
+
+def _links(config: str, experiments: list[str]) -> str:
+    """Markdown for the run's description."""
+    search = f"searchFilter=tags.%60{names.CONFIG}%60%3D%27{config}%27"
+    links = [f"[experiment {id_}](#/experiments/{id_}/runs?{search})" for id_ in experiments]
+    return f"Shares trials with {', '.join(links)}." if links else ""

@@ -1,0 +1,75 @@
+"""Where the store is."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from knobwise.errors import InputError
+from knobwise.hashing import digest
+
+
+@dataclass(frozen=True)
+class Location:
+    home: Path
+    """Holds the embedded store, and in any case the reports and results on their way."""
+    tracking_uri: str | None = None
+    """None for the embedded store."""
+
+    @classmethod
+    def from_environment(cls) -> "Location":
+        home = Path(os.environ.get("KNOBWISE_HOME") or "knobwise-runs").expanduser().resolve()
+        uri = os.environ.get("MLFLOW_TRACKING_URI") or None
+        return cls(home, None if uri == sqlite_uri(home / "mlflow.db") else uri)
+
+    def __str__(self) -> str:
+        """Without any password."""
+        return re.sub(r"(?<=://)[^/]*@", "", self.tracking_uri or "") or str(self.home)
+
+    @property
+    def uri(self) -> str:
+        return self.tracking_uri or sqlite_uri(self.database)
+
+    @property
+    def embedded(self) -> bool:
+        return self.tracking_uri is None
+
+    @property
+    def exists(self) -> bool:
+        return not self.embedded or self.database.is_file()
+
+    @property
+    def database(self) -> Path:
+        return self.home / "mlflow.db"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.home / "artifacts"
+
+    @property
+    def outbox(self) -> Path:
+        return self.home / "outbox" / ("embedded" if self.embedded else digest(str(self)))
+
+    @property
+    def cache(self) -> Path:
+        """Copies of a server's artifacts, by run. They never change, and can be deleted."""
+        return self.home / "cache"
+
+    def report_path(self, study: str) -> Path:
+        stem = re.sub(r"[^\w.-]+", "-", study).strip(".-")[:50]
+        unique = stem if stem == study else f"{stem}-{digest(study)[:6]}".lstrip("-")
+        return self.home / "reports" / f"{unique}.html"
+
+    def make_home(self) -> None:
+        try:
+            self.home.mkdir(parents=True, exist_ok=True)
+            (self.home / "lock").touch()
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to the store {self.home}: {error.strerror}. Set KNOBWISE_HOME to a "
+                "folder of your own."
+            ) from None
+
+
+def sqlite_uri(database: Path) -> str:
+    return "sqlite:///" + str(database).replace("%", "%25").replace("?", "%3F")

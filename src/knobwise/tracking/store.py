@@ -1,0 +1,199 @@
+"""Open the store, and read studies and trials from it."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from knobwise.errors import InputError, suggest
+from knobwise.records import Config, Failure, Manifest, Outcome, StudyRecord
+from knobwise.tracking import embedded, names
+from knobwise.tracking.connection import explaining_errors, mlflow_client
+from knobwise.tracking.embedded import TrialRun
+from knobwise.tracking.formats import SuiteManifest, decode_manifest, read_outcome
+from knobwise.tracking.location import Location
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+_PAGE = 2000
+_MOST_SEARCHES = 50
+
+
+@dataclass(frozen=True)
+class StoredStudy:
+    name: str
+    planned: datetime
+
+
+class Store:
+    """An MLflow store. Opening an embedded one that does not exist yet creates it."""
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        if not location.exists:
+            location.make_home()
+        with self.explaining_errors():
+            if not location.exists:
+                embedded.create(location)
+            if location.embedded:
+                embedded.follow_move(location)
+            self.client = mlflow_client(location.uri)
+            self.client.search_experiments(max_results=1)
+
+    def explaining_errors(self) -> AbstractContextManager[None]:
+        return explaining_errors(self.location)
+
+    def studies(self) -> list[StoredStudy]:
+        """The newest first."""
+        found = []
+        with self.explaining_errors():
+            for experiment, name in self._experiments().items():
+                if run := self.study_run(experiment):
+                    planned = datetime.fromtimestamp(run.info.start_time // 1000, UTC)
+                    found.append(StoredStudy(name, planned))
+        return sorted(found, key=lambda study: study.planned, reverse=True)
+
+    def read(self, name: str) -> list[StudyRecord]:
+        """A study as it was last planned, or a suite's studies, with what they have so far."""
+        with self.explaining_errors():
+            manifests = self._manifests(name)
+        return self.records(manifests)
+
+    def records(self, manifests: Sequence[Manifest]) -> list[StudyRecord]:
+        configs = [config for manifest in manifests for config in manifest.configs.values()]
+        results = dict(self.results(configs))
+        records = []
+        for manifest in manifests:
+            own = {
+                trial: results.get(trial)
+                for config in manifest.configs.values()
+                for replicate in config.trials
+                for trial in replicate
+            }
+            outcomes = {key: value for key, value in own.items() if isinstance(value, Outcome)}
+            failures = {key: value for key, value in own.items() if isinstance(value, Failure)}
+            records.append(StudyRecord(manifest, outcomes, failures))
+        return records
+
+    def results(self, configs: Iterable[Config]) -> Iterator[tuple[str, Outcome | Failure]]:
+        """For each trial that has one: its newest outcome, or else its newest failure."""
+        details: dict[str, str] = {}
+        with self.explaining_errors():
+            for trial, runs in self.trial_runs(configs).items():
+                finished = (run for run in runs if run.status == "FINISHED")
+                outcome = next(filter(None, map(self._outcome, finished)), None)
+                if outcome:
+                    yield trial, outcome
+                elif failed := next((run for run in runs if run.status == "FAILED"), None):
+                    cause = failed.cause or "No cause was recorded."
+                    if cause not in details:
+                        file = self._file(failed.run_id, failed.artifact_uri, names.TRACEBACK_FILE)
+                        details[cause] = file.read_text("utf-8") if file.is_file() else ""
+                    yield trial, Failure(cause, details[cause])
+
+    def trial_runs(self, configs: Iterable[Config]) -> dict[str, list[TrialRun]]:
+        """The live runs of these configs' trials, in any study, the newest first."""
+        wanted, identities = set(), set()
+        for config in configs:
+            identities.add(config.id)
+            wanted.update(trial for replicate in config.trials for trial in replicate)
+        found = defaultdict(list)
+        with self.explaining_errors():
+            for run in self._trial_runs(identities):
+                if run.trial in wanted:
+                    found[run.trial].append(run)
+        for runs in found.values():
+            runs.sort(key=lambda run: (run.start_time, run.run_id), reverse=True)
+        return dict(found)
+
+    def search(self, experiments: Sequence[str], condition: str) -> Iterator["Run"]:
+        """Live runs, the newest first."""
+        token = None
+        while experiments:
+            page = self.client.search_runs(
+                list(experiments), condition, max_results=_PAGE, page_token=token
+            )
+            yield from page
+            if not (token := page.token):
+                return
+
+    def study_run(self, experiment: str) -> "Run | None":
+        condition = f"tags.`{names.KIND}` = 'study' AND attributes.status = 'FINISHED'"
+        return next(iter(self.client.search_runs([experiment], condition, max_results=1)), None)
+
+    def retire(self, run_id: str, status: str) -> None:
+        """Delete a run that is replaced or was never completed. MLflow can still restore it."""
+        if status == "RUNNING":
+            self.client.set_terminated(run_id, "KILLED")
+        self.client.delete_run(run_id)
+
+    def _experiments(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        token, condition = None, f"tags.`{names.KIND}` = 'study'"
+        while True:
+            page = self.client.search_experiments(filter_string=condition, page_token=token)
+            found |= {experiment.experiment_id: experiment.name for experiment in page}
+            if not (token := page.token):
+                return found
+
+    def _trial_runs(self, configs: set[str]) -> Iterator[TrialRun]:
+        if self.location.embedded:
+            yield from embedded.trial_runs(self.location)
+            return
+        experiments, trials = list(self._experiments()), f"tags.`{names.KIND}` = 'trial'"
+        conditions = [f"{trials} AND tags.`{names.CONFIG}` = '{config}'" for config in configs]
+        for condition in conditions if len(conditions) <= _MOST_SEARCHES else [trials]:
+            for run in self.search(experiments, condition):
+                info, tags = run.info, run.data.tags
+                yield TrialRun(
+                    tags.get(names.TRIAL, ""),
+                    info.run_id,
+                    info.status,
+                    info.start_time,
+                    info.artifact_uri,
+                    info.experiment_id,
+                    tags.get(names.CAUSE),
+                )
+
+    def _manifests(self, name: str) -> list[Manifest]:
+        experiment = self.client.get_experiment_by_name(name)
+        run = self.study_run(experiment.experiment_id) if experiment else None
+        file = run and self._file(run.info.run_id, run.info.artifact_uri, names.MANIFEST_FILE)
+        if not (file and file.is_file()):
+            others = [study.name for study in self.studies() if study.name != name]
+            hint = f"{suggest(name, others)} Or run" if others else "Run"
+            raise InputError(f"The store {self.location} has no study {name!r}. {hint} it first.")
+        manifest = decode_manifest(file.read_text("utf-8"))
+        if isinstance(manifest, SuiteManifest):
+            return [member for study in manifest.include for member in self._manifests(study)]
+        return [manifest]
+
+    def _outcome(self, run: TrialRun) -> Outcome | None:
+        return read_outcome(self._file(run.run_id, run.artifact_uri, names.PREDICTIONS_FILE))
+
+    def _file(self, run_id: str, artifact_uri: str, name: str) -> Path:
+        """An artifact on this disk. The path does not exist if the run has no such file."""
+        if artifact_uri.startswith("file:"):
+            return Path(unquote(urlsplit(artifact_uri).path), name)
+        cached = self.location.cache / run_id[:2] / f"{run_id}-{name}"
+        if not cached.is_file():
+            self._download(run_id, name, cached)
+        return cached
+
+    def _download(self, run_id: str, name: str, target: Path) -> None:
+        from mlflow.exceptions import MlflowException
+
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            try:
+                Path(self.client.download_artifacts(run_id, name, folder)).replace(target)
+            except (MlflowException, OSError):
+                # A file that is gone makes a trial missing. A server that is down must not.
+                if any(file.path == name for file in self.client.list_artifacts(run_id)):
+                    raise

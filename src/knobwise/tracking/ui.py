@@ -1,0 +1,34 @@
+"""MLflow's UI on the store, served by this process alone."""
+
+import os
+import socket
+from collections.abc import Callable
+
+from knobwise.errors import InputError
+from knobwise.tracking.store import Store
+
+_HOST = "127.0.0.1"
+
+
+def serve_ui(store: Store, port: int, ready: Callable[[str], None]) -> None:
+    """Serve on loopback until interrupted. Port 0 picks a free one, and `ready` gets the address.
+
+    `mlflow server` would add a supervisor, four workers and a job runner to the same application.
+    """
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise InputError(f"Cannot use port {port}: {reason}. Choose another with --port.") from None
+    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    import uvicorn
+    from mlflow.server import constants
+
+    os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.location.uri
+    os.environ[constants.REGISTRY_STORE_URI_ENV_VAR] = store.location.uri
+    os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = store.location.artifacts.as_uri()
+    from mlflow.server.fastapi_app import app
+
+    with listener:
+        ready(f"http://{_HOST}:{listener.getsockname()[1]}/")
+        uvicorn.Server(uvicorn.Config(app, log_level="error")).run(sockets=[listener])

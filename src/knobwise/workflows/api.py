@@ -1,0 +1,126 @@
+"""The verbs of the Python API. Each does what the command of its name does.
+
+A frame's `attrs` holds the rest of what the command's `--json` gives.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from knobwise.analysis.report import Report
+from knobwise.cluster import Limits
+from knobwise.errors import InputError, suggest
+from knobwise.workflows.browsing import browse
+from knobwise.workflows.debugging import debug_trial
+from knobwise.workflows.listing import listing
+from knobwise.workflows.messages import talking
+from knobwise.workflows.planning import forecast
+from knobwise.workflows.reporting import TABLES, Exports, Target, stored_report
+from knobwise.workflows.request import Request
+from knobwise.workflows.running import run_study
+from knobwise.workflows.work import init_study, prepare
+
+StudyLike = str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame
+
+
+@talking()
+def run(
+    study: StudyLike,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    text: str | int | None = None,
+    label: str | int | None = None,
+    jobs: int | None = None,
+    cpus_per_trial: float = 1,
+    gpus_per_trial: float | None = None,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    retrain: bool = False,
+    debug: bool = False,
+) -> pd.DataFrame:
+    """Train what the store lacks, and return a row for the baseline and for each level.
+
+    `study` is a YAML file, a shipped study's name, a mapping with a study's keys, or labelled
+    data (a file or a frame) whose `text` and `label` columns may be named. `overrides` is
+    `--set`: `{"baseline.maps": 50}`. Failed trials raise nothing: see `.attrs["trials"]`.
+    """
+    limits = Limits(jobs, cpus_per_trial, gpus_per_trial, device)
+    work = prepare(Request(study, overrides or {}, text, label), save=not debug)
+    if debug:
+        return pd.DataFrame([debug_trial(work, limits)])
+    finished = run_study(work, limits, retrain=retrain)
+    return _frame(finished.report, "results", finished.to_json())
+
+
+def demo(*, jobs: int | None = None) -> pd.DataFrame:
+    """Run a small real study that needs no download."""
+    return run("demo", jobs=jobs)
+
+
+@talking()
+def plan(
+    study: StudyLike,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    text: str | int | None = None,
+    label: str | int | None = None,
+    jobs: int | None = None,
+    cpus_per_trial: float = 1,
+) -> pd.DataFrame:
+    """A row for each level, with its trials and those done. The totals are in `.attrs`."""
+    limits = Limits(jobs, cpus_per_trial)
+    found = forecast(prepare(Request(study, overrides or {}, text, label)), limits)
+    frame = pd.DataFrame(found.levels)
+    frame.attrs.update(found.totals)
+    return frame
+
+
+@talking()
+def report(
+    study: StudyLike,
+    *,
+    metric: str | None = None,
+    table: Literal["results", "factors", "trials"] = "results",
+    html: Target = None,
+    csv: Target = None,
+    markdown: Target = None,
+    latex: Target = None,
+) -> pd.DataFrame:
+    """Analyse what the store has of a study, write the files asked for, and return one table."""
+    if table not in TABLES:
+        raise InputError(f"There is no table {table!r}. {suggest(table, TABLES)}")
+    found = stored_report(study, metric)
+    Exports(html, csv, markdown, latex).write(found)
+    return _frame(found, table, found.to_json())
+
+
+@talking()
+def init(
+    file: str | os.PathLike[str],
+    *,
+    out: Target = None,
+    overrides: Mapping[str, Any] | None = None,
+    text: str | int | None = None,
+    label: str | int | None = None,
+) -> Path:
+    """Write the study that `run` would make for a labelled file, and return where it is."""
+    return init_study(Request(file, overrides or {}, text, label), Path(out) if out else None)
+
+
+def list_studies() -> pd.DataFrame:
+    """The shipped studies, named data sets and vectors, and the stored studies, by `kind`."""
+    return pd.DataFrame({"kind": kind, **row} for kind, rows in listing().items() for row in rows)
+
+
+@talking()
+def ui(*, port: int = 5000, browser: bool = True) -> None:
+    """Serve MLflow's UI on loopback until interrupted."""
+    browse(port, browser=browser)
+
+
+def _frame(found: Report, table: str, facts: dict[str, Any]) -> pd.DataFrame:
+    frame = found.frame(table)
+    frame.attrs.update({key: facts[key] for key in facts.keys() - {"results", "factors"}})
+    return frame

@@ -1,0 +1,26 @@
+"""What can be run by name, and what has been run."""
+
+from knobwise.data.catalogue import CATALOGUE
+from knobwise.data.vectors import NAMED
+from knobwise.search_spaces import shipped_studies
+from knobwise.search_spaces.document import Document
+from knobwise.tracking import Location, Store
+
+
+def listing() -> dict[str, list[dict[str, str]]]:
+    """Names and descriptions, by kind."""
+    location = Location.from_environment()
+    stored = Store(location).studies() if location.exists else []
+    kinds = {
+        "shipped": {
+            name: Document.read(path).content.get("description", "")
+            for name, path in shipped_studies().items()
+        },
+        "data": {name: entry.description for name, entry in CATALOGUE.items()},
+        "vectors": NAMED,
+        "stored": {study.name: f"planned {study.planned:%Y-%m-%d %H:%M} UTC" for study in stored},
+    }
+    return {
+        kind: [{"name": name, "description": text} for name, text in entries.items()]
+        for kind, entries in kinds.items()
+    }

@@ -1,0 +1,86 @@
+"""Report on a stored study. It needs the store and nothing else."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from knobwise.analysis.report import Report
+from knobwise.errors import InputError, suggest
+from knobwise.records import METRICS
+from knobwise.tracking import Location, Store
+from knobwise.workflows.request import starter_name
+
+TABLES = ("results", "factors", "trials")
+
+Target = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Exports:
+    """The files to write."""
+
+    html: Target = None
+    csv: Target = None
+    """The results. The trials go beside it, with `-trials` added to the name."""
+    markdown: Target = None
+    latex: Target = None
+
+    def write(self, report: Report) -> list[Path]:
+        texts = {}
+        for target, render in (
+            (self.html, report.to_html),
+            (self.markdown, report.to_markdown),
+            (self.latex, report.to_latex),
+        ):
+            if target:
+                texts[Path(target)] = render()
+        if self.csv:
+            path = Path(self.csv)
+            texts[path] = report.to_csv("results")
+            texts[path.parent / f"{path.stem}-trials{path.suffix}"] = report.to_csv("trials")
+        for path, text in texts.items():
+            write_export(path, text)
+        return list(texts)
+
+
+def stored_report(study: Any, metric: str | None = None) -> Report:
+    """`study` is a stored study's name, or whatever was given to `run`."""
+    if metric is not None and metric not in METRICS:
+        raise InputError(f"There is no metric {metric!r}. {suggest(metric, METRICS)}")
+    store = open_store()
+    name = _name(study, store)
+    return Report(name, store.read(name), metric)
+
+
+def open_store() -> Store:
+    location = Location.from_environment()
+    if not location.exists:
+        raise InputError(
+            f"There is no store in {location}. Run a study first, such as `knobwise demo`, or set "
+            "KNOBWISE_HOME or MLFLOW_TRACKING_URI to where yours is."
+        )
+    return Store(location)
+
+
+def write_export(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="replace", newline="")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another file.") from None
+
+
+def _name(study: Any, store: Store) -> str:
+    if isinstance(study, Mapping):
+        return str(study.get("name", "study"))
+    if not isinstance(study, str | os.PathLike):
+        return starter_name(study)
+    given = os.fspath(study)
+    if given.lower().endswith((".yaml", ".yml")) and Path(given).is_file():
+        from knobwise.search_spaces.document import Document
+
+        return str(Document.read(Path(given)).content.get("name", Path(given).stem))
+    names = {stored.name for stored in store.studies()}
+    return starter_name(given) if given not in names and starter_name(given) in names else given
