@@ -76,11 +76,11 @@ def _table(matches: list[tuple[Cell, Result]]) -> Table:
             "level": cell.level,
             "data": cell.data,
             "vectors": _vectors(result),
-            "replicates": result.replicates if result.model == "cnn" else 1,
+            "replicates": result.replicates,
             "ours": _figure(result),
             "paper": _figure(cell),
             "difference": round(result.mean - cell.mean, 2),
-            "note": cell.note,
+            "note": "; ".join(filter(None, [cell.note, result.departure])),
         }
         for cell, result in matches
     )

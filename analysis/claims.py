@@ -1,7 +1,7 @@
 """The findings of Zhang & Wallace, each checked against our verdicts and intervals.
 
-Only the paper's CNN counts, with any pretrained vectors, static or not, and one setting changed.
-A finding speaks for the sets and levels that were run, which its evidence names.
+Only the paper's CNN and cross-validation count, with any pretrained vectors and one setting
+changed. A finding speaks for the sets and levels that were run, which the output names.
 """
 
 import json
@@ -28,7 +28,7 @@ Check = tuple[str, Sequence[Result], str]
 
 def check(results: Sequence[Result]) -> pd.DataFrame:
     """A row for each finding: its status, the sets that it was checked on, and the evidence."""
-    rows = []
+    results, rows = [one for one in results if not one.departure], []
     for finding, rule in _FINDINGS.items():
         status, used, evidence = rule(results)
         sets = ", ".join(name for name in SETS if any(one.data == name for one in used))

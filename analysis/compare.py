@@ -12,7 +12,7 @@ import click
 import pandas as pd
 import results
 
-from knobwise.errors import InputError
+from knobwise import InputError
 
 Section = tuple[str, pd.DataFrame, list[str]]
 """A heading, a table, and the sentences below it."""

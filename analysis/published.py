@@ -8,7 +8,17 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-SETS = ("mr", "sst-1", "sst-2", "subj", "trec", "cr", "mpqa")
+SETS = {
+    "mr": 10_662,
+    "sst-1": 11_855,
+    "sst-2": 9_613,
+    "subj": 10_000,
+    "trec": 5_952,
+    "cr": 3_775,
+    "mpqa": 10_606,
+}
+"""The number of examples in each."""
+FOLDS = 10
 BASELINE = {
     "vectors": "word2vec",
     "static": False,

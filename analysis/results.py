@@ -1,11 +1,12 @@
 """Our own results, read through knobwise's public API."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from published import SETS
+from published import FOLDS, SETS
 
 import knobwise
 
@@ -26,30 +27,41 @@ class Result:
     interval: tuple[float, float] | None
     """Of its difference from that config, in points."""
     verdict: str | None
+    departure: str = ""
+    """How its folds or examples differ from the paper's; empty if they do not."""
 
 
 def load(studies: Iterable[str]) -> list[Result]:
-    """The results of these studies or suites in the store, those with most replicates first."""
-    results = [result for study in studies for result in results_in(knobwise.report(study))]
-    return sorted(results, key=lambda result: -result.replicates)
+    """The results of these studies or suites in the store, the soundest first."""
+    results = [result for study in studies for result in _results(study)]
+    return sorted(results, key=lambda result: (bool(result.departure), -result.replicates))
 
 
-def results_in(report: pd.DataFrame) -> list[Result]:
-    """The rows that have a score for one of the paper's models on one of its sets."""
+def _results(study: str) -> Iterator[Result]:
+    """The levels that have a score for one of the paper's models on one of its sets."""
+    report = knobwise.report(study, metric="accuracy")
+    trials = knobwise.report(study, metric="accuracy", table="trials")
+    folds = trials[trials["replicate"] == 1].groupby("config")["examples"].agg(["count", "sum"])
     rows = report.astype(object).where(report.notna(), None).to_dict("records")
     baselines = {_panel(row): row["settings"] for row in rows if row["factor"] == "baseline"}
-    return [
-        Result(
-            **{key: row[key] for key in ("data", "model", "settings", "mean", "min", "max")},
-            replicates=int(row["replicates"]),
-            baseline=baselines[_panel(row)],
-            interval=row["interval"] and tuple(row["interval"]),
-            verdict=row["verdict"],
-        )
-        for row in rows
-        if row["data"] in SETS and row["model"] in ("cnn", "linear") and row["mean"] is not None
-    ]
+    for row in rows:
+        if row["data"] in SETS and row["model"] in ("cnn", "linear") and row["replicates"]:
+            yield Result(
+                **{key: row[key] for key in ("data", "model", "replicates", "mean", "min", "max")},
+                settings=json.loads(row["settings"]),
+                baseline=json.loads(baselines[_panel(row)]),
+                interval=(row["interval_low"], row["interval_high"]) if row["verdict"] else None,
+                verdict=row["verdict"],
+                departure=_departure(row["data"], folds.loc[row["config"]]),
+            )
 
 
 def _panel(row: dict[str, Any]) -> tuple[str, str, str]:
-    return row["study"], row["data"], str(row["across"])
+    return row["study"], row["data"], row["across"]
+
+
+def _departure(data: str, folds: pd.Series) -> str:
+    ours = (folds["count"], folds["sum"])
+    if ours == (FOLDS, SETS[data]):
+        return ""
+    return f"ours has {ours[0]} folds and {ours[1]:,} examples, not {FOLDS} and {SETS[data]:,}"
