@@ -14,6 +14,7 @@ MAX_WIDTH = 20_000
 
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\r\n?|\n|\Z)")
 _ENDS_LIKE_A_NUMBER = re.compile(rb"[\s,;][-+]?[\d.,]+(?:[eE][-+]?\d+)?\s*\Z")
+_NOT_ASCII_TEXT = re.compile(rb"[^\s -~]")
 _SAMPLED_LINES = 50
 
 _UTF16 = "is UTF-16 text. Save it as UTF-8."
@@ -64,7 +65,7 @@ def read_layout(path: Path) -> Layout:
         raise InputError(f"The vector file {path} holds no words. Copy or save it again.")
 
     textual = 2 * sum(bool(_ENDS_LIKE_A_NUMBER.search(line[-64:])) for line in lines) >= len(lines)
-    binary = header is not None and not textual
+    binary = header is not None and not textual and _NOT_ASCII_TEXT.search(head, start) is not None
     width = int(header[2]) if header and binary else max(multimode(map(_numbers_at_end, lines)))
     if width == 0:
         shown = lines[0][:60].decode(errors="replace").strip()

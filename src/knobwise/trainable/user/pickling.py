@@ -1,11 +1,12 @@
 """Pickling a function with all of the user's code that it uses, so that no file is needed."""
 
 import io
+import marshal
 import random
 import sys
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -67,6 +68,8 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if reduction := own_reduction(value):
             return reduction
+        if isinstance(value, CodeType):  # cloudpickle drops the file name that tracebacks need.
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, ModuleType) and is_users(value.__name__):
             namespace = self.globals_ref.setdefault(id(vars(value)), {})
             namespace.update(__name__=value.__name__, __package__=value.__package__)
