@@ -12,8 +12,6 @@ from knobwise.analysis.statistics.anova import MeanSquares, mean_squares
 from knobwise.analysis.statistics.layout import Layout
 
 ALPHA = 0.05
-FEW_DF = 4.5
-"""With fewer degrees of freedom in a mean square, Satterthwaite's interval is too narrow."""
 ROUNDING = 1e-9
 """Scores closer than this are equal."""
 
@@ -112,11 +110,13 @@ class Estimate:
         seeds = self._seeds()
         if not squares.excess:
             return seeds.half_width(alpha)
-        if min(seeds.df, examples.df) < FEW_DF:  # Banerjee's interval: each part has its own t
-            excess = self._variance(squares.excess, examples.df)
-            return math.hypot(seeds.half_width(alpha), excess.half_width(alpha))
         rest = self._variance(-squares.rest, (squares.count - 1) * examples.df)
-        return max(satterthwaite(seeds, examples, rest).half_width(alpha), seeds.half_width(alpha))
+        excess = self._variance(squares.excess, examples.df)
+        parts = seeds.half_width(alpha), excess.half_width(alpha)
+        # With few degrees of freedom Satterthwaite's interval can be narrower than one part's own.
+        # Far out in the tail, where Holm's correction looks, it takes Banerjee's sum to mend it.
+        least = math.hypot(*parts) if alpha < ALPHA else max(parts)
+        return max(satterthwaite(seeds, examples, rest).half_width(alpha), least)
 
 
 def estimate(
