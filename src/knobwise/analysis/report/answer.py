@@ -1,6 +1,5 @@
 """The few plain sentences that a report opens with."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -14,17 +13,22 @@ from knobwise.analysis.findings import (
     Progress,
     Row,
 )
-from knobwise.analysis.report.wording import Figures, count, listing
+from knobwise.analysis.report.wording import Figures, count, listing, percent
 
-ADVICE: tuple[Advice, ...] = ("tune", "leave", "undecided")
+_GATHERED: dict[Advice, tuple[str, str]] = {
+    "tune": ("Tune", ": a level beats the baseline."),
+    "leave": ("Leave", ": no level tried can gain more than the margin."),
+    "undecided": ("Undecided on", ". Each study's own answer says what would tell."),
+}
 _MOST_EXPLAINED = 3
 _MOST_NAMED = 3
+_OFTEN = 0.1
 
 
 class Statement(NamedTuple):
     """A sentence or two. The lead is the part to set in bold."""
 
-    kind: Literal["unfinished", "baseline", "tune", "leave", "undecided", "avoid"]
+    kind: Literal["unfinished", "tune", "leave", "undecided", "avoid", "context"]
     lead: str
     rest: str
 
@@ -53,43 +57,37 @@ def unfinished(trials: Progress) -> list[Statement]:
 
 def study_answer(study: Findings) -> list[Statement]:
     """What to tune, what to leave and what is undecided in one study."""
-    advised = {kind: [f for f in study.factors if f.advice == kind] for kind in ADVICE}
+    advised = {kind: [f for f in study.factors if f.advice == kind] for kind in _GATHERED}
     answer = [_tune(study, factor) for factor in advised["tune"]]
     if leave := advised["leave"]:
         names = listing(factor.factor for factor in leave)
         lead = f"Leave {names} as {'it is' if len(leave) == 1 else 'they are'}:"
-        rest = f" no level tried can gain as much as {Figures(study.metric).margin}."
+        rest = f" no level tried can gain more than {Figures(study.metric).margin}."
         answer.append(Statement("leave", lead, rest))
     answer += _undecided(study, advised["undecided"])
-    return answer + _avoid(study) + _baseline(study)
+    return [*answer, *_avoid(study), Statement("context", "", _baseline(study)), *_wrong_way(study)]
 
 
 def suite_answer(studies: Sequence[Findings]) -> list[Statement]:
     """The members' advice, gathered. The figures behind it stay with each member."""
-    uses = Counter(factor.factor for study in studies for factor in study.factors)
-    endings = {
-        "tune": ("Tune {}:", " a level beats the baseline."),
-        "leave": ("Leave {}:", " no level tried can gain as much as the margin."),
-        "undecided": ("Undecided: {}.", " Each study's own answer says what would decide it."),
-    }
+    members: dict[str, dict[Advice, list[str]]] = {}
+    for study in studies:
+        for factor in study.factors:
+            by_advice = members.setdefault(factor.factor, {})
+            by_advice.setdefault(factor.advice, []).append(study.manifest.name)
     answer = []
-    for kind in ADVICE:
-        members: dict[str, list[str]] = {}
-        for study in studies:
-            for factor in study.factors:
-                if factor.advice == kind:
-                    members.setdefault(factor.factor, []).append(study.manifest.name)
+    for kind, (lead, rest) in _GATHERED.items():
         names = [
-            factor if uses[factor] == 1 else f"{factor} (in {listing(where, 3)})"
-            for factor, where in members.items()
+            factor if len(by_advice) == 1 else f"{factor} (in {listing(by_advice[kind], 3)})"
+            for factor, by_advice in members.items()
+            if kind in by_advice
         ]
         if names:
-            lead, rest = endings[kind]
-            answer.append(Statement(kind, lead.format(listing(names)), rest))
+            answer.append(Statement(kind, lead, f" {listing(names)}{rest}"))
+    if hurts := listing(f.factor for study in studies for f in study.factors if f.can_hurt):
+        answer.append(Statement("avoid", "A poor choice hurts", f" for {hurts}."))
     return answer or [
-        Statement(said.kind, f"{study.manifest.name}: {said.lead}", said.rest)
-        for study in studies
-        for said in _baseline(study)
+        Statement("context", "", f"{study.manifest.name}: {_baseline(study)}") for study in studies
     ]
 
 
@@ -184,32 +182,38 @@ def _avoid(study: Findings) -> list[Statement]:
     worse = [level for level in levels if level.comparison.verdict == "worse"]
     if not worse:
         return []
+    worst = worse[0]
     if len(study.panels) > 1:  # A level that hurts on one data set may suit another.
         lead = f"A poor choice of {listing(level.row.factor for level in worse)} hurts:"
+        rest = f" {worst.row.label} {_change(study, worst)} on {worst.panel.title}."
     else:
         lead = f"Avoid {listing((level.row.label for level in worse), 3)}:"
-    worst = worse[0]
-    subject = worst.row.label if len(worse) > 1 or len(study.panels) > 1 else "it"
-    rest = f" {subject} {_change(study, worst)}{_places(study, [worst.panel])}."
+        rest = f" {'it' if len(worse) == 1 else worst.row.label} {_change(study, worst)}."
     return [Statement("avoid", lead, rest)]
 
 
-def _baseline(study: Findings) -> list[Statement]:
+def _baseline(study: Findings) -> str:
     figures, metric = Figures(study.metric), study.metric
     scored = [(p.baseline.summary.mean, p) for p in study.panels if p.baseline.summary]
     if not scored:
-        return [Statement("baseline", "The baseline has no score yet.", "")]
+        return f"The baseline has no {metric.label}: {study.panels[0].baseline.problem}."
     scored.sort(key=lambda pair: pair[0])
     (low, first), (high, last) = scored[0], scored[-1]
-    lead = f"The baseline's {metric.label}"
+    text = f"The baseline's {metric.label}"
     if len(scored) == 1:
-        lead += f" on {first.title} is {figures.score(low)};"
-        guess = "by the classes' shares" if metric.name == "log-loss" else "the largest class"
-        return [
-            Statement(
-                "baseline", lead, f" guessing {guess} scores {figures.score(first.guessing)}."
-            )
-        ]
-    rest = f" runs from {figures.score(low)} on {first.title}"
-    rest += f" to {figures.score(high)} on {last.title}."
-    return [Statement("baseline", lead, rest)]
+        guess = "the classes' shares" if metric.name == "log-loss" else "the largest class"
+        text += f" on {first.title} is {figures.score(low)};"
+        return f"{text} guessing {guess} scores {figures.score(first.guessing)}."
+    text += f" runs from {figures.score(low)} on {first.title}"
+    return f"{text} to {figures.score(high)} on {last.title}."
+
+
+def _wrong_way(study: Findings) -> list[Statement]:
+    """The largest difference that a single run would often have got backwards."""
+    risky = [c for c in _compared(study) if (c.comparison.wrong_way or 0) >= _OFTEN]
+    if not risky:
+        return []
+    panel, row, comparison = max(risky, key=lambda level: abs(level.comparison.difference))
+    text = f"A single run would have ranked {row.label} and the baseline{_places(study, [panel])}"
+    text += f" the wrong way round {percent(comparison.wrong_way)} of the time."
+    return [Statement("context", "", text)]

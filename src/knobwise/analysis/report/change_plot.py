@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from knobwise.analysis.findings import Findings, Panel, Row
 from knobwise.analysis.report import svg
 from knobwise.analysis.report.escaping import visible
-from knobwise.analysis.report.tables import by_across, side_by_side
+from knobwise.analysis.report.tables import baseline_level, by_across, side_by_side
 from knobwise.records import BASELINE
 
 Line = tuple[str, Sequence[Row]]
@@ -28,7 +28,8 @@ def change_plots(study: Findings, factor: str) -> list[svg.Plot]:
     ]
     if not reach:
         return []
-    low, high = min(*reach, -study.metric.margin), max(*reach, study.metric.margin)
+    least = 1.5 * study.metric.margin  # Differences too small to care about should look small.
+    low, high = min(*reach, -least), max(*reach, least)
     room = 0.06 * (high - low) or 1
     return [
         _plot(study, factor, across, panels, (low - room, high + room))
@@ -46,7 +47,7 @@ def _plot(
     # Levels go along the bottom, as in the paper, where their names have room there.
     upright = (max(map(cell_len, names)) + 0.5) * svg.LETTER * len(names) < svg.WIDTH - 64
     if upright:
-        axes = svg.new_axes()
+        axes = svg.new_axes(height=svg.HEIGHT + (50 if len(panels) > 2 else -20))
         axes.set_xticks(range(len(names)), names)
         axes.set(xlim=(-0.5, len(names) - 0.5), ylim=limits, ylabel=label)
         axes.set_xlabel(svg.shorten(factor, 40))
@@ -59,11 +60,15 @@ def _plot(
         axes.axvline(0, color=svg.MUTED, linewidth=0.8, zorder=1)
 
     legend = [svg.Series.nth(index, panel.data) for index, panel in enumerate(panels)]
-    step = min(0.14, 0.66 / len(panels))
+    step = min(0.14, (0.5 if ordered else 0.7) / len(panels))
     for index, series in enumerate(legend):
         places = np.arange(len(lines)) + step * (index - (len(panels) - 1) / 2)
         rows = [line[index] for _, line in lines]
-        _draw(axes, places, rows, series, upright=upright, joined=ordered or len(panels) > 1)
+        # Among many data sets, a trend is easier to follow if the intervals stand back.
+        strengths = (0.3 if len(panels) > 1 else 0.0, 1.0)
+        if ordered:
+            strengths = (0.8, 0.4 if len(panels) > 2 else 1.0)
+        _draw(axes, places, rows, series, upright=upright, strengths=strengths)
     description = f"Change from the baseline for each level of {factor} {across}"
     return svg.Plot(across, svg.inline(axes, description), legend if len(panels) > 1 else ())
 
@@ -75,8 +80,10 @@ def _draw(
     series: svg.Series,
     *,
     upright: bool,
-    joined: bool,
+    strengths: tuple[float, float],
 ) -> None:
+    """One data set. `strengths` are the opacities of its line and of its intervals."""
+
     def plot(along: np.ndarray, values: np.ndarray, **style: object) -> None:
         points = (along, values) if upright else (values, along)
         axes.plot(*points, color=series.colour, **style)  # type: ignore[arg-type]
@@ -90,11 +97,10 @@ def _draw(
             changes[index] = row.comparison.difference
             bars[index, :2] = row.comparison.interval or np.nan
             decided[index] = row.comparison.verdict in ("better", "worse")
-    if joined:
-        plot(places, changes, linewidth=1.1, alpha=0.55)
-    plot(np.repeat(places, 3), bars.ravel(), linewidth=1.2)  # The NaNs part the bars.
+    plot(places, changes, linewidth=1.2, alpha=strengths[0])
+    plot(np.repeat(places, 3), bars.ravel(), linewidth=1.2, alpha=strengths[1])  # NaNs part them.
     for chosen, face in ((decided, series.colour), (~decided, "white")):
-        style = {"marker": series.marker, "markersize": 5.5, "markerfacecolor": face}
+        style = {"marker": series.marker, "markersize": 5, "markerfacecolor": face}
         plot(places[chosen], changes[chosen], linestyle="none", zorder=3, **style)
 
 
@@ -104,10 +110,10 @@ def _with_baseline(panels: Sequence[Panel], factor: str) -> tuple[list[Line], bo
     numeric = all(_number(name) is not None for name, _ in lines)
     if not any(all(row.is_baseline for row in rows) for _, rows in lines):
         baselines = [panel.baseline for panel in panels]
-        value = _number(str(baselines[0].config.settings.get(factor)))
-        if not numeric or value is None:
-            return [(BASELINE, baselines), *lines], False
-        lines.append((f"{value:g}", baselines))
+        usual = {baseline_level(panel, factor) for panel in panels}
+        name = (usual.pop() if len(usual) == 1 else None) or BASELINE
+        numeric = numeric and _number(name) is not None
+        lines.insert(0, (name, baselines))
     if numeric:
         lines.sort(key=lambda line: _number(line[0]) or 0.0)
     return lines, numeric

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from rich.cells import cell_len
 
 from knobwise.analysis.findings import Confusion, Panel
 
@@ -21,8 +22,13 @@ class Matrix:
     """Empty where there are too many classes to draw."""
     has_figures: bool
     """Whether the cells have room for numbers. If not, `mistakes` gives those that matter."""
-    mistakes: list[tuple[str, str, float]]
-    """The commonest (true class, predicted class, share)."""
+    mistakes: list[tuple[str, str, float, float]]
+    """The commonest (true class, predicted class, examples in a replicate, share)."""
+
+    @property
+    def turned(self) -> bool:
+        """Whether the columns' names must stand upright to fit a phone."""
+        return not self.has_figures or sum(cell_len(name) + 1 for name in self.classes) > 32
 
 
 def matrices(panel: Panel) -> list[Matrix]:
@@ -46,5 +52,7 @@ def _matrix(title: str, classes: tuple[str, ...], confusion: Confusion) -> Matri
         table = dense.tolist()
     has_figures = len(classes) <= _MOST_WITH_FIGURES
     wrong = [] if has_figures else [i for i in np.argsort(-counts) if true[i] != predicted[i]]
-    mistakes = [(classes[true[i]], classes[predicted[i]], shares[i]) for i in wrong[:_MISTAKES]]
+    mistakes = [
+        (classes[true[i]], classes[predicted[i]], counts[i], shares[i]) for i in wrong[:_MISTAKES]
+    ]
     return Matrix(title, classes, table, has_figures, mistakes)

@@ -44,7 +44,7 @@ def density(panel: Panel, metric: Metric) -> svg.Plot | None:
     if panel.baseline.summary:
         axes.axvline(panel.baseline.summary.mean, color=svg.MUTED, linewidth=0.8, zorder=1)
     axes.set_xlabel(Figures(metric).heading)
-    title = "Replicates: a tick for each"
+    title = "The replicates, a tick for each"
     return svg.Plot(title, svg.inline(axes, f"Density of the replicates on {panel.title}"))
 
 

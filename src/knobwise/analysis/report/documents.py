@@ -8,6 +8,7 @@ from knobwise.analysis.report import escaping, tables
 from knobwise.analysis.report.answer import Statement
 from knobwise.analysis.report.contents import Contents, cautions, member_answer
 
+_LONGEST_UNWRAPPED = 20
 _MINUS = re.compile(r"-(?=\d)")
 
 
@@ -29,7 +30,7 @@ def to_markdown(contents: Contents) -> str:
 def to_latex(contents: Contents) -> str:
     """A fragment for `\\input`."""
     blocks = [
-        r"% Needs \usepackage{booktabs,longtable}.",
+        r"% Needs \usepackage{booktabs,longtable}; for names in other scripts, XeLaTeX too.",
         rf"\subsection*{{{escaping.latex(contents.name)}}}",
         _latex_list(_opening(contents)),
     ]
@@ -82,6 +83,8 @@ def _latex_table(table: tables.Table) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(cells) + r" \\"
 
+    longest = max(len(row[0]) for row in table.rows if len(row) > 1)
+    first = r"p{0.25\linewidth}" if longest > _LONGEST_UNWRAPPED else "l"
     body = []
     for row in table.rows:
         cells = [escaping.latex(cell) for cell in row]
@@ -92,7 +95,7 @@ def _latex_table(table: tables.Table) -> str:
     return "\n".join(
         [
             r"\begingroup\footnotesize",
-            rf"\begin{{longtable}}{{{table.align}}}",
+            rf"\begin{{longtable}}{{{first}{table.align[1:]}}}",
             rf"\caption{{{escaping.latex(table.title)}}} \\",
             r"\toprule",
             line([escaping.latex(cell) for cell in table.header]),

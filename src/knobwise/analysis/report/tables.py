@@ -12,6 +12,7 @@ from knobwise.analysis.report.wording import (
     listing,
     pairs,
     places,
+    setting,
 )
 from knobwise.records import BASELINE
 
@@ -49,6 +50,13 @@ def by_across(study: Findings) -> dict[str, list[Panel]]:
     for panel in study.panels:
         groups.setdefault(pairs(panel.across), []).append(panel)
     return groups
+
+
+def baseline_level(panel: Panel, factor: str) -> str | None:
+    """The baseline's value of a factor that is a setting, unless one of the levels shows it."""
+    settings = panel.baseline.config.settings
+    listed = any(row.is_baseline and row.factor == factor for row in panel.rows)
+    return None if listed or factor not in settings else setting(settings[factor])
 
 
 def verdict(row: Row) -> str:
@@ -104,7 +112,8 @@ def levels(study: Findings, panel: Panel) -> Table:
 
     rows = [cells(panel.baseline)]
     for factor, members in by_factor(panel).items():
-        rows += [[factor], *map(cells, members)]
+        usual = baseline_level(panel, factor)
+        rows += [[f"{factor} (baseline: {usual})" if usual else factor], *map(cells, members)]
     title = f"{panel.title}: {figures.heading}, {design(panel)};"
     title += f" guessing scores {figures.plain(panel.guessing)}"
     header = ["level", "mean (min, max)", "fit", "diff.", "95% interval", "verdict"]

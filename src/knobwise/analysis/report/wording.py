@@ -99,3 +99,8 @@ def places(study: Findings) -> str:
 def literal(value: object) -> str:
     """A setting or a study's key, as JSON that keeps its own script."""
     return json.dumps(value, ensure_ascii=False)
+
+
+def setting(value: object) -> str:
+    """A setting's value as a level would be named: `relu`, `[3, 4, 5]`, `null`."""
+    return value if isinstance(value, str) else literal(value)
