@@ -1,5 +1,6 @@
 """Trials to time: one fold of a real set, or of made-up texts with its sizes."""
 
+import argparse
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +36,16 @@ SETS = {
     "cr": Sizes(3_775, 2, 5_339, 19, 105),
     "mpqa": Sizes(10_606, 2, 6_246, 3, 36),
 }
+LONG_TEXTS = Sizes(2_000, 2, 30_000, 250, 800)
+
+
+def add_data_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("KNOBWISE_DATA") or None,
+        help="a folder with the real sets (default: KNOBWISE_DATA, else made-up texts)",
+    )
 
 
 def load(name: str, folder: Path | None) -> Texts:

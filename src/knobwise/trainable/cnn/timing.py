@@ -22,14 +22,17 @@ _VALIDATION_SAMPLE = 200
 
 def warm_up(settings: CnnSettings, device: str, engine_type: type[Engine]) -> None:
     """Take an engine through each of its calls, on a tiny network of the same kind."""
-    corpus = Corpus.of([["a", "b"], ["b"]])
-    network = Network(replace(settings, maps=2, batch_size=2), classes=2, longest=corpus.longest)
+    corpus = Corpus.of([["a", "b"]] * 16)
+    tiny = replace(settings, maps=4, activation="tanh", dropout=0.25, batch_size=16)
+    network = Network(tiny, classes=2, longest=corpus.longest)
     draws = Draws(0)
     words = len(corpus.vocabulary)
     vectors = words if settings.one_hot else np.eye(words, k=-1, dtype=np.float32)
-    task = Task(network, corpus.tokens, np.arange(2), device)
+    task = Task(network, corpus.tokens, np.zeros(16, np.int64), device)
     with closing(engine_type(task, initial_weights(network, vectors, draws.weights))) as engine:
-        engine.train(draws.epoch(network, 2))
+        # The first step's gradient is empty and the second's is dense: two paths to compile.
+        for _ in range(2):
+            engine.train(draws.epoch(network, 16))
         engine.keep()
         engine.restore()
         engine.logits(corpus.tokens)

@@ -2,9 +2,11 @@
 
 import logging
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
+from knobwise.data.corpus import Tokens
 from knobwise.errors import InputError
 from knobwise.trainable.cnn.draws import Draws, mask_bytes
 from knobwise.trainable.cnn.engine import Engine, Task
@@ -44,7 +46,7 @@ def fit(settings: CnnSettings, trial: Trial, engine_type: type[Engine]) -> Resul
         raise DivergedError(_divergence(settings, "on the test texts"))
     return Result(
         labels=[trial.classes[index] for index in logits.argmax(axis=1)],
-        probabilities=probabilities(logits),
+        probabilities=_probabilities(logits),
         parameters=weights.trained_count(settings.static),
         model=weights,
         best_epoch=best_epoch,
@@ -52,7 +54,20 @@ def fit(settings: CnnSettings, trial: Trial, engine_type: type[Engine]) -> Resul
     )
 
 
-def probabilities(logits: np.ndarray) -> np.ndarray:
+def predict(settings: CnnSettings, weights: Weights, tokens: Tokens, longest: int) -> np.ndarray:
+    """Class probabilities from a fit's weights, on the CPU. `longest` is that of the fit's trial.
+
+    Every pooling but 1-max reads only the first `longest` tokens of a text.
+    """
+    from knobwise.trainable.cnn.cpu.engine import CpuEngine
+
+    network = Network(replace(settings, static=True), len(weights.softmax), longest)
+    nothing = np.arange(0)
+    logits = CpuEngine(Task(network, tokens.take(nothing), nothing), weights).logits(tokens)
+    return _probabilities(logits)
+
+
+def _probabilities(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits.astype(np.float64) - logits.max(axis=1, keepdims=True))
     return (odds / odds.sum(axis=1, keepdims=True)).astype(np.float32)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from knobwise.trainable.cnn.cpu.jit import inlined, kernel
 from knobwise.trainable.cnn.cpu.memory import zeros
-from knobwise.trainable.cnn.cpu.simd import LANES, fma, load, sqrt, store
+from knobwise.trainable.cnn.cpu.simd import LANES, fma, load, prefetch, sqrt, store
 from knobwise.trainable.cnn.network import EPSILON, RHO
 
 _POWERS_OF_RHO = (RHO ** np.arange(2100)).astype(np.float32)  # The last is 0.
@@ -32,11 +32,17 @@ class Parameter(NamedTuple):
 
 
 @inlined
-def update_row(parameter: Any, row: int, gradients: Any, gradient_row: int, step: int) -> None:
+def update_row(
+    parameter: Any, row: int, next_row: int, gradients: Any, gradient_row: int, step: int
+) -> None:
+    """The square roots take long enough to fetch `next_row` from memory meanwhile."""
     values, gradient_squares, change_squares, updated = parameter
     skipped = _POWERS_OF_RHO[min(step - updated[row] - 1, len(_POWERS_OF_RHO) - 1)]
     updated[row] = step
     for column in range(0, values.shape[1], LANES):
+        prefetch(values, next_row, column)
+        prefetch(gradient_squares, next_row, column)
+        prefetch(change_squares, next_row, column)
         gradient = load(gradients, gradient_row, column)
         squares = load(gradient_squares, row, column) * skipped
         squares = fma(gradient * gradient, 1 - RHO, squares * RHO)
@@ -51,11 +57,12 @@ def update_row(parameter: Any, row: int, gradients: Any, gradient_row: int, step
 def update(parameter: Parameter, gradients: np.ndarray, step: int) -> None:
     """Update every row. Steps count from 1."""
     for row in range(len(gradients)):
-        update_row(parameter, row, gradients, row, step)
+        update_row(parameter, row, row + 1, gradients, row, step)
 
 
 @kernel
 def update_words(parameter: Parameter, words: np.ndarray, gradients: np.ndarray, step: int) -> None:
     """Update the rows of a batch's `words`, except the first, which is the padding."""
     for index in range(1, len(words)):
-        update_row(parameter, np.intp(words[index]), gradients, index, step)
+        next_word = np.intp(words[min(index + 2, len(words) - 1)])
+        update_row(parameter, np.intp(words[index]), next_word, gradients, index, step)

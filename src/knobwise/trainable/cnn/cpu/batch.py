@@ -7,7 +7,7 @@ import numpy as np
 from knobwise.data.corpus import Tokens
 from knobwise.trainable.cnn.cpu.jit import kernel
 from knobwise.trainable.cnn.cpu.memory import Scratch
-from knobwise.trainable.cnn.cpu.simd import LANES, load, store
+from knobwise.trainable.cnn.cpu.simd import LANES, load, prefetch, store
 from knobwise.trainable.cnn.network import Network
 
 
@@ -66,6 +66,7 @@ def _number_words(ids: np.ndarray, starts: np.ndarray, batch: Batch, index_of: n
 @kernel
 def gather(table: np.ndarray, words: np.ndarray, out: np.ndarray) -> None:
     for index in range(len(words)):
-        word = words[index]
+        word, later = words[index], words[min(index + 4, len(words) - 1)]
         for column in range(0, table.shape[1], LANES):
+            prefetch(table, later, column)
             store(out, index, column, load(table, word, column))

@@ -75,8 +75,8 @@ class MaxPooled(Convolution):
         for block in self.blocks:
             maxima.undo_activation(block, of_features, slopes, self._of_bias)
             picks = self._picks.lists(block.maps, block.maps * block.slots * len(winners))
-            sparse.list_picks(block, batch, winners, of_features, picks)
-            self.filters.learn_picks(block, picks, step)
+            count = sparse.list_picks(block, batch, winners, of_features, picks)
+            self.filters.learn_picks(block, picks, count, step)
 
 
 class AveragePooled(Convolution):

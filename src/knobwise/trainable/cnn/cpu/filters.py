@@ -39,8 +39,8 @@ class Filters(ABC):
     def learn(self, block: Block, gradient: np.ndarray, step: int) -> None:
         """Learn from the gradient of the projections."""
 
-    def learn_picks(self, block: Block, picks: Lists, step: int) -> None:
-        """Learn from the gradients of the windows that pooling picked."""
+    def learn_picks(self, block: Block, picks: Lists, count: int, step: int) -> None:
+        """Learn from the gradients of the `count` windows that pooling picked."""
         gradient = self.blank_gradient(block)
         sparse.scatter_picks(block, self._batch.places, picks, gradient)
         self.learn(block, gradient, step)
@@ -128,11 +128,11 @@ class VectorFilters(Filters):
         self._multiplier.transposed_times(gradient, self._inputs, of_rows)
         adadelta.update(rows, of_rows, step)
 
-    def learn_picks(self, block: Block, picks: Lists, step: int) -> None:
+    def learn_picks(self, block: Block, picks: Lists, count: int, step: int) -> None:
         rows, words = self._rows[block], len(self._inputs)
-        entries = sparse.count(picks) * block.region
+        entries = count * block.region
         if entries * _SPARSE_COST > words * block.columns:
-            super().learn_picks(block, picks, step)
+            super().learn_picks(block, picks, count, step)
             return
         by_row = self._by_row.lists(block.columns, entries)
         sparse.list_by_row(block, self._batch.places, picks, by_row)

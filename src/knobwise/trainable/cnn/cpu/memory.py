@@ -34,6 +34,7 @@ class Scratch:
     def __init__(self, dtype: type = np.float32) -> None:
         self._dtype = dtype
         self._flat = zeros(0, dtype=dtype)
+        self._matrix = self._flat.reshape(0, 0)
 
     def vector(self, size: int) -> np.ndarray:
         """Its contents are whatever the last use left."""
@@ -42,4 +43,6 @@ class Scratch:
         return self._flat[:size]
 
     def matrix(self, rows: int, columns: int) -> np.ndarray:
-        return self.vector(rows * columns).reshape(rows, columns)
+        if self._matrix.shape != (rows, columns):
+            self._matrix = self.vector(rows * columns).reshape(rows, columns)
+        return self._matrix

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from knobwise.trainable.cnn.cpu.jit import inlined, kernel
-from knobwise.trainable.cnn.cpu.memory import zeros
+from knobwise.trainable.cnn.cpu.memory import LINE, zeros
 from knobwise.trainable.cnn.cpu.simd import (
     LANES,
     REGISTERS,
     fma,
     load,
     loader,
+    prefetch,
     store,
     transpose,
     zeros_like,
@@ -63,6 +64,9 @@ def _strip(vectors: int) -> Any:
                 s4, s5 = load_row(out, r4, column), load_row(out, r5, column)
             else:
                 s0 = s1 = s2 = s3 = s4 = s5 = zeros_like(load_row(panel, 0, 0))
+            for row in range(r0, r0 + 6):
+                for at in range(0, vectors * LANES, LINE):
+                    prefetch(out, row + 6 * add, column + at)
             for k in range(depth):
                 b, at = load_row(panel, k, 0), k * inner_step
                 s0 = fma(a[np.uintp(at + r0 * row_step)], b, s0)

@@ -8,8 +8,8 @@ from knobwise.trainable.cnn.cpu.adadelta import Parameter, update_row
 from knobwise.trainable.cnn.cpu.batch import Batch
 from knobwise.trainable.cnn.cpu.blocks import Block
 from knobwise.trainable.cnn.cpu.jit import inlined, kernel
-from knobwise.trainable.cnn.cpu.memory import Scratch
-from knobwise.trainable.cnn.cpu.simd import LANES, fma, load, splat, store
+from knobwise.trainable.cnn.cpu.memory import LINE
+from knobwise.trainable.cnn.cpu.simd import LANES, fma, load, prefetch, splat, store
 from knobwise.trainable.cnn.cpu.windows import feature_column, windows_of
 
 
@@ -24,23 +24,27 @@ class Lists(NamedTuple):
 
 class ListScratch:
     def __init__(self) -> None:
-        self._bounds, self._indices = Scratch(np.uint32), Scratch(np.uint32)
-        self._weights = Scratch()
+        self._bounds = np.empty((2, 0), np.uint32)
+        self._indices, self._weights = np.empty(0, np.uint32), np.empty(0, np.float32)
 
     def lists(self, count: int, entries: int) -> Lists:
-        bounds = self._bounds.vector(2 * count)
-        indices, weights = self._indices.vector(entries), self._weights.vector(entries)
-        return Lists(bounds[:count], bounds[count:], indices, weights)
+        """Room for `count` lists with at least this many entries in all."""
+        if count > self._bounds.shape[1]:
+            self._bounds = np.empty((2, 2 * count), np.uint32)
+        if entries > len(self._indices):
+            self._indices = np.empty(2 * entries, np.uint32)
+            self._weights = np.empty(2 * entries, np.float32)
+        return Lists(self._bounds[0, :count], self._bounds[1, :count], self._indices, self._weights)
 
 
 @kernel
 def list_picks(
     block: Block, batch: Batch, winners: np.ndarray, gradients: np.ndarray, picks: Lists
-) -> None:
-    """For each map, the place and the gradient of the picked windows that have a gradient."""
+) -> int:
+    """For each map, the place and gradient of the picked windows that have one. Counts them."""
     starts, stops, places, weights = picks
     for at in range(block.maps):
-        starts[at] = stops[at] = at * (len(places) // block.maps)
+        starts[at] = stops[at] = at * block.slots * len(winners)
     for text in range(len(winners)):
         origin, windows = windows_of(block, batch, text)
         slots = block.slots
@@ -53,13 +57,9 @@ def list_picks(
                 winner, gradient = winners[text, column], gradients[text, column]
                 places[end], weights[end] = origin + np.intp(winner), gradient
                 stops[at] = end + ((winner >= 0) & (gradient != 0))
-
-
-@kernel
-def count(lists: Lists) -> int:
     total = 0
-    for which in range(len(lists.stops)):
-        total += np.intp(lists.stops[which] - lists.starts[which])
+    for at in range(block.maps):
+        total += np.intp(stops[at] - starts[at])
     return total
 
 
@@ -132,6 +132,8 @@ def _add_rows(lists: Any, which: int, source: Any, out: Any, row: int) -> None:
 @kernel
 def add_to_vector_gradients(words: Lists, filters: np.ndarray, out: np.ndarray) -> None:
     for word in range(len(out)):
+        for column in range(0, out.shape[1], LINE):
+            prefetch(out, word + 2, column)
         _add_rows(words, word, filters, out, word)
 
 
@@ -145,4 +147,4 @@ def update_filters(
             for column in range(0, vectors.shape[1], LANES):
                 store(gradient, 0, column, splat(0))
             _add_rows(rows, row, vectors, gradient, 0)
-            update_row(filters, row, gradient, 0, step)
+            update_row(filters, row, row + 1, gradient, 0, step)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from knobwise.trainable.cnn.cpu.jit import inlined
-from knobwise.trainable.cnn.cpu.simd import load
+from knobwise.trainable.cnn.cpu.memory import LINE
+from knobwise.trainable.cnn.cpu.simd import load, prefetch
 
 
 @inlined
@@ -23,7 +24,9 @@ def window_value(block: Any, places: Any, place: int, projections: Any, at: int,
     """The window that starts at `place`, for a vector of the block's maps from `at`."""
     value = bias
     for tap in range(block.region):
-        value += load(projections, places[np.uintp(place + tap)], tap * block.maps + at)
+        word, column = places[np.uintp(place + tap)], tap * block.maps + at
+        prefetch(projections, word, column + 2 * LINE)
+        value += load(projections, word, column)
     return value
 
 
