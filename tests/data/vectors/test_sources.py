@@ -86,6 +86,14 @@ def test_a_files_identity_is_its_content(file, tmp_path):
     assert edited.rows(VOCABULARY).vectors[0].tolist() == [3, 5]
 
 
+def test_new_content_is_never_cached_under_the_old_identity(file):
+    source = vector_source("pets.txt", file.parent)
+    assert source.identity == PINNED_FILE
+    file.write_bytes(CONTENT.replace(b"4", b"5"))
+    with pytest.raises(InputError, match="changed after the study was planned"):
+        source.rows(VOCABULARY)
+
+
 def test_a_big_file_is_hashed_once_until_it_changes(file, cache, monkeypatch):
     monkeypatch.setattr(vector_cache, "_BIG_FILE_BYTES", 1)
     assert vector_cache.content_hash(file) == hashlib.sha256(CONTENT).hexdigest()

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import re
 import shutil
 import sys
 
@@ -142,6 +143,14 @@ def test_the_traceback_shows_the_lines_that_ran(project, write, worker):
     assert f'"{project / "m.py"}", line 3, in fit\n    return divide(0)' in failure.details
     assert f'"{project / "helper.py"}", line 2, in divide\n    return 1 / by' in failure.details
     assert "importer.py" not in failure.details
+
+
+def test_a_failed_import_shows_only_the_users_lines(project, write):
+    write({"m.py": USES_HELPER, "helper.py": "import not_installed"})
+    with pytest.raises(ModuleNotFoundError) as raised:
+        user_model("m.py:fit", project).warm_up({}, "cpu")
+    files = re.findall(r'File "(.*)"', as_failure(raised.value).details)
+    assert files == [__file__, str(project / "m.py"), str(project / "helper.py")]
 
 
 def test_pdb_lists_the_users_file(project, write):

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -78,23 +78,21 @@ class HubFiles:
     def _hub(self, filename: str) -> Iterator[Any]:
         """The hub's client, quiet and without telemetry, with its errors as our messages."""
         import huggingface_hub
-        from huggingface_hub import constants, errors, utils
+        from huggingface_hub import constants, errors
 
         constants.HF_HUB_DISABLE_TELEMETRY = True
-        verbosity, had_bars = utils.logging.get_verbosity(), not utils.are_progress_bars_disabled()
-        hide_bars = had_bars and constants.HF_HUB_DISABLE_PROGRESS_BARS is None
-        utils.logging.set_verbosity_error()
-        if hide_bars:
-            utils.disable_progress_bars()
+        # Its HTTP library, and so this class, differs from one major version to the next.
+        transport_error = errors.HTTPError  # type: ignore[attr-defined]
         name = f"hf:{self._repository}"
         try:
-            yield huggingface_hub
+            with _quiet():
+                yield huggingface_hub
         except errors.HFValidationError as error:
             raise InputError(
                 f"{name} is neither a folder nor a model's name on the Hugging Face hub. "
                 "Write it like hf:sentence-transformers/all-MiniLM-L6-v2."
             ) from error
-        except (OSError, errors.HTTPError) as error:
+        except (OSError, transport_error) as error:
             status = getattr(getattr(error, "response", None), "status_code", None)
             if status == 404 and filename != CONFIG:
                 raise _lacks(name, filename) from error
@@ -108,10 +106,25 @@ class HubFiles:
                 f"The vectors {name} are not on this machine and could not be downloaded from "
                 f"the Hugging Face hub ({cause}). Connect and try again, {_NO_DOWNLOAD}"
             ) from error
-        finally:
-            utils.logging.set_verbosity(verbosity)
-            if hide_bars:
-                utils.enable_progress_bars()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    from huggingface_hub import constants
+    from huggingface_hub.utils import logging as hub_logging
+    from huggingface_hub.utils.tqdm import (
+        are_progress_bars_disabled,
+        disable_progress_bars,
+        enable_progress_bars,
+    )
+
+    with ExitStack() as undo:
+        undo.callback(hub_logging.set_verbosity, hub_logging.get_verbosity())
+        hub_logging.set_verbosity_error()
+        if constants.HF_HUB_DISABLE_PROGRESS_BARS is None and not are_progress_bars_disabled():
+            disable_progress_bars()
+            undo.callback(enable_progress_bars)
+        yield
 
 
 def _lacks(model: str, filename: str) -> InputError:

@@ -67,14 +67,20 @@ class VectorFile(_Stored):
         self._layout = read_layout(path)
 
     @cached_property
+    def _sha256(self) -> str:
+        return content_hash(self._path)
+
+    @property
     def identity(self) -> str:
-        return digest([f"sha256:{content_hash(self._path)}", _METHOD])
+        return digest([f"sha256:{self._sha256}", _METHOD])
 
     @property
     def width(self) -> int:
         return self._layout.width
 
     def _file(self) -> Path:
+        if not self._path.is_file() or content_hash(self._path) != self._sha256:
+            raise InputError(f"{self._path} changed after the study was planned. Run it again.")
         return self._path
 
 

@@ -43,7 +43,8 @@ def of_source(name: str, text: str, function: str) -> Declaration | None:
     """Read it without running the file. None unless it is a plain `def` and plain literals."""
     with warnings.catch_warnings(action="ignore"):
         statements = ast.parse(text).body
-    definition, given = None, {}
+    definition = None
+    given: dict[str, Any] = {}
     for statement in statements:
         match statement:
             case ast.FunctionDef(name=defined, decorator_list=[]) if defined == function:

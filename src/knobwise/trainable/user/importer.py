@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import ModuleType, TracebackType
 from typing import Any
 
 from knobwise.trainable.user.sources import Sources
@@ -20,8 +20,12 @@ def importable(sources: Sources) -> Iterator[None]:
     """Inside, the names of these files mean these files. Outside, nothing has changed."""
     importer = _importer(sources)
     show_in_tracebacks({file.path: file.text for file in sources.files})
-    with importer.installed():
-        yield
+    try:
+        with importer.installed():
+            yield
+    except Exception as error:
+        _hide_import_machinery(error.__traceback__)
+        raise
 
 
 def show_in_tracebacks(texts: Mapping[str, str]) -> None:
@@ -31,6 +35,15 @@ def show_in_tracebacks(texts: Mapping[str, str]) -> None:
         linecache.checkcache(filename)
         if linecache.getlines(filename) != lines:
             linecache.cache[filename] = (len(text), None, lines, filename)
+
+
+def _hide_import_machinery(trace: TracebackType | None) -> None:
+    """Python takes these frames out of a traceback only when one of its own loaders ran."""
+    while trace and trace.tb_next:
+        if trace.tb_next.tb_frame.f_globals.get("__name__", "").partition(".")[0] == "importlib":
+            trace.tb_next = trace.tb_next.tb_next
+        else:
+            trace = trace.tb_next
 
 
 class _Importer(MetaPathFinder, Loader):
