@@ -1,7 +1,8 @@
 """Capture, checking, fallback and reuse, on the CPU, with a tape in the place of a CUDA graph."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from torch.utils._pytree import tree_leaves
 
 from knobwise.trainable.cnn import timing
 from knobwise.trainable.cnn.draws import Draws
-from knobwise.trainable.cnn.gpu import GpuEngine, engine, shapes, workspace
+from knobwise.trainable.cnn.gpu import GpuEngine, engine, graphs, shapes, workspace
 from knobwise.trainable.cnn.gpu.steps import Sizes, Stepper
 from knobwise.trainable.cnn.settings import ACTIVATIONS
 from tests.trainable.cnn.examples import awkward_task
@@ -242,6 +243,22 @@ def test_a_bad_graph_is_dropped_with_one_warning_and_no_harm(tapes, caplog, make
 
 def run_out_of_memory(*_):
     raise torch.OutOfMemoryError("CUDA out of memory.")
+
+
+def test_a_capture_that_breaks_off_is_ended_and_its_first_error_is_raised(monkeypatch):
+    """The stand-ins have the signatures of the installed torch."""
+    for name in ("CUDAGraph", "graph_pool_handle", "synchronize", "empty_cache"):
+        monkeypatch.setattr(torch.cuda, name, mock.create_autospec(getattr(torch.cuda, name)))
+    monkeypatch.setattr(torch.cuda, "stream", nullcontext)
+    monkeypatch.setattr(graphs, "_side_stream", lambda device: None)
+    graph = torch.cuda.CUDAGraph.return_value
+    graph.capture_end.side_effect = [None, RuntimeError("The capture was invalidated.")]
+    recorder, work = graphs.CudaGraphs(torch.device("cuda")), mock.Mock()
+    with pytest.raises(torch.OutOfMemoryError):
+        recorder.record([work, run_out_of_memory, work])
+    recorder.close()
+    calls = [name for name, *_ in graph.method_calls]
+    assert calls == ["capture_begin", "capture_end"] * 2 + ["reset"] * 2
 
 
 @pytest.mark.parametrize("where", ["capture", "begin_epoch", "logits", "__init__"])
