@@ -40,3 +40,23 @@ def columns(command: Command) -> Command:
             help=f"A labelled file's {name} column: its name, or its position from 0.",
         )(command)
     return command
+
+
+def limits(command: Command) -> Command:
+    """An option for each field of `cluster.Limits`."""
+    gpus_per_trial = click.option(
+        "--gpus-per-trial",
+        type=float,
+        metavar="SHARE",
+        help="The fraction of a GPU for each trial. [default: from the largest config's need]",
+    )
+    device = click.option(
+        "--device",
+        type=click.Choice(["auto", "cpu", "cuda"]),
+        default="auto",
+        help="auto uses GPUs where Ray sees them.",
+    )
+    trial_timeout = click.option(
+        "--trial-timeout", type=float, metavar="SECONDS", help="Fail a trial that takes longer."
+    )
+    return jobs(cpus_per_trial(gpus_per_trial(device(trial_timeout(command)))))

@@ -14,20 +14,7 @@ from knobwise.cli.output import print_json, print_line, terminal
 @click.argument("study")
 @options.overrides
 @options.columns
-@options.jobs
-@options.cpus_per_trial
-@click.option(
-    "--gpus-per-trial",
-    type=float,
-    metavar="SHARE",
-    help="The fraction of a GPU for each trial. [default: from the largest config's memory need]",
-)
-@click.option(
-    "--device",
-    type=click.Choice(["auto", "cpu", "cuda"]),
-    default="auto",
-    help="auto uses GPUs where Ray sees them.",
-)
+@options.limits
 @options.retrain
 @click.option("--debug", is_flag=True, help="Run one trial in this process and store nothing.")
 @options.as_json

@@ -5,7 +5,7 @@ Ray runs in a child process (`driver`), so importing this package does not impor
 
 from knobwise.cluster.client import Cluster
 from knobwise.cluster.environment import cluster_address
-from knobwise.cluster.messages import Done, Task
+from knobwise.cluster.messages import Done, Task, Terms
 from knobwise.cluster.resources import Capacity, Limits, Share, local_capacity
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Limits",
     "Share",
     "Task",
+    "Terms",
     "cluster_address",
     "local_capacity",
 ]

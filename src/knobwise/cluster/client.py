@@ -9,12 +9,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import cloudpickle
 
 from knobwise.cluster.environment import cluster_address, driver_environment, make_scratch_folder
-from knobwise.cluster.messages import Batch, Done, Inspect, PackedSetup, Put, Task
+from knobwise.cluster.messages import Done, Inspect, PackedSetup, Put, Submit, Task, Terms
 from knobwise.cluster.resources import Capacity, Share
 from knobwise.errors import InputError, RunError
 from knobwise.trainable.execute import Setup
@@ -33,6 +34,8 @@ class Cluster:
         self.address = cluster_address()
         self._scratch = make_scratch_folder()
         self._sent: dict[int, Any] = {}
+        self._open: dict[str, tuple[Setup, Terms]] = {}
+        self._raised_shares: set[Share] = set()
         self._pipe, theirs = multiprocessing.Pipe()
         start = "from knobwise.cluster.driver import main; main()"
         arguments = [str(theirs.fileno()), str(self._scratch), self.address or ""]
@@ -61,32 +64,36 @@ class Cluster:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def capacity(self, *, gpus: bool) -> Capacity:
-        """Wait for Ray and say what it has. With `gpus`, also whether torch can use a card."""
+        """Wait for Ray and say what it has. With `gpus`, also whether torch can use a card.
+
+        Ask only while no task is under way.
+        """
         self._send(Inspect(gpus))
         return self._receive()
 
-    def run(
-        self, tasks: Sequence[Task], setups: Mapping[str, Setup], share: Share, jobs: int | None
-    ) -> Iterator[Done]:
-        """Run each task as a Tune trial, in order, and yield each once, as it ends.
+    def submit(self, tasks: Sequence[Task], setups: Mapping[str, Setup], terms: Terms) -> None:
+        """Queue tasks, each to be one Tune trial. They start in the order of submission."""
+        configs = dict.fromkeys(task.config for task in tasks)
+        packed = {config: self._pack(setups[config]) for config in configs}
+        self._send(Submit(list(tasks), packed, terms))
+        self._open |= {task.trial: (setups[task.config], terms) for task in tasks}
 
-        A caller that stops early must leave the `with` block, which ends the rest.
+    def results(self) -> Iterator[Done]:
+        """Each submitted task once, as it ends. More may be submitted meanwhile.
+
+        A trial that runs out of GPU memory is queued again with a larger share. A caller that
+        stops early ends the rest by leaving the `with` block.
         """
-        packed = {config: self._pack(setups[config]) for config in {task.config for task in tasks}}
-        self._send(Batch(list(tasks), packed, share, jobs))
-        larger, again = share.larger(), []
-        while (done := self._receive()) is not None:
-            if done.out_of_gpu_memory and larger:
-                again.append(done.task)
+        while self._open:
+            done: Done = self._receive()
+            setup, terms = self._open.pop(done.task.trial)
+            if done.out_of_gpu_memory and (larger := terms.share.larger()):
+                if larger not in self._raised_shares:
+                    self._raised_shares.add(larger)
+                    log.info("Trials that ran out of GPU memory get %g of a card.", larger.gpus)
+                self.submit([done.task], {done.task.config: setup}, replace(terms, share=larger))
             else:
                 yield done
-        if again and larger:
-            log.info(
-                "%d trials ran out of GPU memory. Trying them again with %g of a card each.",
-                len(again),
-                larger.gpus,
-            )
-            yield from self.run(again, setups, larger, jobs)
 
     def _pack(self, setup: Setup) -> PackedSetup:
         return PackedSetup(
@@ -106,7 +113,7 @@ class Cluster:
             self._send(Put(key, encode(value)))
         return key
 
-    def _send(self, message: Put | Inspect | Batch) -> None:
+    def _send(self, message: Put | Inspect | Submit) -> None:
         with contextlib.suppress(ConnectionError):  # the next answer says why the driver is gone
             self._pipe.send(message)
 

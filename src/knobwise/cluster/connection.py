@@ -33,15 +33,15 @@ def connect(address: str | None, scratch: Path) -> None:
         ) from None
 
 
-def inspect(*, gpus: bool) -> Capacity:
+def inspect(*, gpus: bool = False) -> Capacity:
     now = ray.cluster_resources()
     most = state.get_max_resources_from_cluster_config() or {}  # Ray has no public way to ask
     return Capacity(
         cpus=now.get("CPU", 0),
         gpus=now.get("GPU", 0),
-        can_add_gpus=most.get("GPU", 0) > 0,
+        most_cpus=most.get("CPU", 0),
+        most_gpus=most.get("GPU", 0),
         card_bytes=_look_at_a_card() if gpus and now.get("GPU") else None,
-        can_grow=most.get("CPU", 0) > now.get("CPU", 0),
     )
 
 

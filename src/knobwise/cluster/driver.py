@@ -13,7 +13,6 @@ from typing import Any, NoReturn
 
 import psutil
 
-from knobwise.cluster.messages import Batch, Inspect, Put
 from knobwise.errors import InputError, RunError
 
 
@@ -21,7 +20,7 @@ def main() -> None:
     descriptor, folder, address = sys.argv[1:]
     os.set_inheritable(int(descriptor), False)
     pipe, scratch = Connection(int(descriptor)), Path(folder)
-    requests: queue.SimpleQueue[Put | Inspect | Batch] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     listener = threading.Thread(target=_listen, args=(pipe, requests, scratch), daemon=True)
     listener.start()
     try:
@@ -38,22 +37,14 @@ def _serve(
     pipe: Connection, requests: queue.SimpleQueue, scratch: Path, address: str | None
 ) -> NoReturn:
     # Imported here so that the listener already runs during the seconds that this takes.
-    import ray
-
-    from knobwise.cluster.connection import connect, inspect
-    from knobwise.cluster.tuner import run_batch
+    from knobwise.cluster.connection import connect
+    from knobwise.cluster.inbox import Inbox
+    from knobwise.cluster.tuner import run_tuner
 
     connect(address, scratch)
-    objects: dict[int, Any] = {}
+    inbox = Inbox(requests, pipe.send)
     while True:
-        match requests.get():
-            case Put(key, value):
-                objects[key] = ray.put(value)
-            case Inspect(gpus):
-                pipe.send(inspect(gpus=gpus))
-            case Batch() as batch:
-                run_batch(batch, objects, scratch, pipe.send)
-                pipe.send(None)
+        run_tuner(inbox, scratch, pipe.send)
 
 
 def _listen(pipe: Connection, requests: queue.SimpleQueue, scratch: Path) -> NoReturn:

@@ -19,13 +19,16 @@ class Task(NamedTuple):
 
 @dataclass(frozen=True)
 class PackedSetup:
-    """A config's `Setup`, with keys into the object store in place of its large parts."""
+    """A config's `Setup`, with the keys of earlier `Put`s in place of its large parts.
 
-    model: int
+    The driver swaps the keys for references into the object store.
+    """
+
+    model: Any
     settings: dict[str, Any]
-    dataset: int
-    folds: int
-    vectors: list[int]
+    dataset: Any
+    folds: Any
+    vectors: list[Any]
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,21 @@ class Inspect:
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Run these tasks in this order. The answer is a `Done` for each, then None."""
+class Terms:
+    """How trials run. Workers are reused for as long as these stay the same."""
+
+    share: Share
+    jobs: int | None = None
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Submit:
+    """Queue these tasks behind any others. The answer is a `Done` for each."""
 
     tasks: list[Task]
     setups: dict[str, PackedSetup]
-    share: Share
-    jobs: int | None
+    terms: Terms
 
 
 @dataclass(frozen=True)

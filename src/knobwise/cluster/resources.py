@@ -22,6 +22,7 @@ class Limits:
     cpus_per_trial: float = 1
     gpus_per_trial: float | None = None
     device: str = "auto"
+    trial_timeout: float | None = None
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -35,6 +36,10 @@ class Limits:
             raise InputError(
                 f"--gpus-per-trial is a fraction of one card, from 0 to 1, not "
                 f"{self.gpus_per_trial:g}."
+            )
+        if self.trial_timeout is not None and not self.trial_timeout > 0:
+            raise InputError(
+                f"--trial-timeout must be above 0 seconds, not {self.trial_timeout:g}."
             )
         if self.device not in DEVICES:
             raise InputError(f"--device must be one of {', '.join(DEVICES)}, not {self.device!r}.")
@@ -55,15 +60,19 @@ class Limits:
 
 @dataclass(frozen=True)
 class Capacity:
-    """What a cluster has now."""
+    """What a cluster has."""
 
     cpus: float
     gpus: float = 0
-    can_add_gpus: bool = False
-    """Whether its autoscaler may start nodes with GPUs."""
+    most_cpus: float = 0
+    most_gpus: float = 0
+    """What its autoscaler, if it has one, may grow it to."""
     card_bytes: int | None = None
     """The memory of one GPU: 0 if torch cannot use it, None if none was looked at."""
-    can_grow: bool = False
+
+    @property
+    def grown(self) -> "Capacity":
+        return Capacity(max(self.cpus, self.most_cpus), max(self.gpus, self.most_gpus))
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,7 @@ class Share:
 
 
 def cpu_share(limits: Limits, capacity: Capacity) -> Share:
-    if limits.cpus_per_trial > capacity.cpus and not capacity.can_grow:
+    if limits.cpus_per_trial > capacity.grown.cpus:
         raise InputError(
             f"A trial needs {limits.cpus_per_trial:g} cores, but Ray has only {capacity.cpus:g}. "
             "Lower --cpus-per-trial, or add workers."
@@ -99,7 +108,7 @@ def gpu_share(limits: Limits, capacity: Capacity, needed_bytes: int | None) -> S
     share = cpu_share(limits, capacity)
     if limits.forbids_gpu:
         return share
-    if not (capacity.gpus or capacity.can_add_gpus):
+    if not capacity.grown.gpus:
         if limits.insists_on_gpu:
             raise InputError(
                 "A GPU was asked for, but Ray sees none and cannot add one. Drop --device cuda and "

@@ -1,21 +1,22 @@
-"""Run a batch of tasks as Ray Tune trials."""
+"""Run the inbox's tasks as Ray Tune trials."""
 
 import logging
 import os
 import pickle
 import shutil
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray import tune
 from ray.tune.experiment import Trial
-from ray.tune.search import BasicVariantGenerator
+from ray.tune.search import Searcher
 
-from knobwise.cluster.messages import Batch, Done, Task
-from knobwise.cluster.resources import Capacity
+from knobwise.cluster.connection import inspect
+from knobwise.cluster.inbox import Inbox
+from knobwise.cluster.messages import Done, Task, Terms
 from knobwise.cluster.scheduler import KeepWorkersBusy
 from knobwise.cluster.worker import Worker
 from knobwise.records import Failure
@@ -24,95 +25,136 @@ from knobwise.records import Failure
 _TRIALS_PER_TUNER = 2000
 # A worker reports a model's exception as a result, so Tune retries only for dead workers.
 _RETRIES = 2
+# Pending trials are what an autoscaler sees as demand. Each costs the driver a little.
+_MOST_SLOTS_TO_ASK_FOR = 200
 
 
-def run_batch(
-    batch: Batch,
-    objects: Mapping[int, ray.ObjectRef],
-    scratch: Path,
-    report: Callable[[Done], None],
-) -> None:
+def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done], None]) -> None:
+    """Wait for tasks and run them, until this Tuner is full or the next task has other terms."""
     logging.getLogger("ray.tune.analysis.experiment_analysis").disabled = True
-    worker = tune.with_parameters(Worker, setups=batch.setups, objects=objects, share=batch.share)
-    bundle = {"CPU": batch.share.cpus, "GPU": batch.share.gpus}
-    trainable = tune.with_resources(worker, tune.PlacementGroupFactory([bundle]))
-    slots = _SlotCounter(batch)
-    for start in range(0, len(batch.tasks), _TRIALS_PER_TUNER):
-        tasks = batch.tasks[start : start + _TRIALS_PER_TUNER]
-        # Pending trials are also what an autoscaler sees as demand.
-        os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(2 * slots())
-        relay = _Relay(tasks, report)
-        tune.Tuner(
-            trainable,
-            param_space={"task": tune.grid_search([task._asdict() for task in tasks])},
-            tune_config=tune.TuneConfig(
-                search_alg=BasicVariantGenerator(max_concurrent=batch.jobs or 0),
-                scheduler=KeepWorkersBusy(slots),
-                reuse_actors=True,
-                trial_name_creator=_name,
-                trial_dirname_creator=_name,
-            ),
-            run_config=tune.RunConfig(
-                name="trials",
-                storage_path=str(scratch / "tune"),
-                callbacks=[relay],
-                failure_config=tune.FailureConfig(max_failures=_RETRIES),
-                checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-                verbose=0,
-            ),
-        ).fit()
-        relay.fail_the_rest()
-        shutil.rmtree(scratch / "tune", ignore_errors=True)
+    terms = inbox.wait().terms
+    share, slots, feed = terms.share, _SlotCounter(terms), _Feed(inbox, terms)
+    growth = share.slots(inspect().grown, terms.jobs) - slots()
+    pending = 2 * slots() + min(growth, _MOST_SLOTS_TO_ASK_FOR)
+    os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(pending)
+    resources = tune.PlacementGroupFactory([{"CPU": share.cpus, "GPU": share.gpus}])
+    tune.Tuner(
+        tune.with_resources(tune.with_parameters(Worker, share=share), resources),
+        tune_config=tune.TuneConfig(
+            search_alg=feed,
+            scheduler=KeepWorkersBusy(slots),
+            num_samples=_TRIALS_PER_TUNER,
+            reuse_actors=True,
+            trial_name_creator=_name,
+            trial_dirname_creator=_name,
+        ),
+        run_config=tune.RunConfig(
+            name="trials",
+            storage_path=str(scratch / "tune"),
+            callbacks=[_Relay(feed.live, terms.timeout, report)],
+            failure_config=tune.FailureConfig(max_failures=_RETRIES),
+            checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
+            verbose=0,
+        ),
+    ).fit()
+    for task in feed.live.values():
+        report(Done(task, Failure("Ray Tune ended the trial without a result.")))
+    shutil.rmtree(scratch / "tune", ignore_errors=True)
 
 
 def _name(trial: Trial) -> str:
     return trial.trial_id
 
 
-class _SlotCounter:
-    """How many trials of a batch the cluster can run at once, looked up once a second."""
+class _NotSaved:
+    """Tune pickles its parts for a restore. Running again resumes from the store instead."""
 
-    def __init__(self, batch: Batch) -> None:
-        self._share, self._jobs = batch.share, batch.jobs
+    def __getstate__(self) -> dict[str, Any]:
+        return {}
+
+
+class _SlotCounter:
+    """How many trials the cluster can run at once, looked up once a second."""
+
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
         self._count, self._expires = 0, 0.0
 
     def __call__(self) -> int:
         if time.monotonic() >= self._expires:
-            now = ray.cluster_resources()
-            capacity = Capacity(now.get("CPU", 0), now.get("GPU", 0))
-            self._count = self._share.slots(capacity, self._jobs)
+            self._count = self._terms.share.slots(inspect(), self._terms.jobs)
             self._expires = time.monotonic() + 1
         return self._count
 
 
-class _Relay(tune.Callback):
-    """Report each task exactly once, as soon as it ends."""
+class _Feed(_NotSaved, Searcher):
+    """Hands Tune the inbox's tasks, so that workers live on from one submission to the next."""
 
-    def __init__(self, tasks: Sequence[Task], report: Callable[[Done], None]) -> None:
-        self._waiting = {task.trial: task for task in tasks}
-        self._report = report
+    def __init__(self, inbox: Inbox, terms: Terms) -> None:
+        super().__init__()
+        self._inbox, self._terms = inbox, terms
+        self.live: dict[str, Task] = {}
+        """The tasks that have not been reported yet, by Tune's trial id."""
+
+    def suggest(self, trial_id: str) -> Any:
+        entry = self._inbox.peek() if self.live else self._inbox.wait()
+        if entry is None or len(self.live) == self._terms.jobs:
+            return None
+        if entry.terms != self._terms:
+            return Searcher.FINISHED
+        self.live[trial_id] = self._inbox.pop().task
+        return {"task": entry.task._asdict(), "setup": entry.setup}
+
+    def on_trial_complete(
+        self, trial_id: str, result: dict | None = None, error: bool = False
+    ) -> None:
+        pass
+
+    def save(self, checkpoint_path: str) -> None:
+        Path(checkpoint_path).touch()
+
+
+class _Relay(_NotSaved, tune.Callback):
+    """Reports each task exactly once, as soon as it ends or runs out of time."""
+
+    def __init__(
+        self, live: dict[str, Task], timeout: float | None, report: Callable[[Done], None]
+    ) -> None:
+        self._live, self._timeout, self._report = live, timeout, report
+        self._started: dict[Trial, float] = {}
+
+    def on_trial_start(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
+        self._started[trial] = time.monotonic()
+
+    def on_trial_recover(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
+        self._started.pop(trial, None)
 
     def on_trial_result(
-        self, iteration: int, trials: list[Trial], trial: Trial, result: dict, **info: Any
+        self, iteration: int, trials: list[Trial], trial: Trial, result: dict, **_: Any
     ) -> None:
-        self._pass_on(pickle.loads(result.pop("payload")))  # or Tune would keep them all
+        self._end(trial, pickle.loads(result.pop("payload")))  # or Tune would keep them all
 
-    def on_trial_error(
-        self, iteration: int, trials: list[Trial], trial: Trial, **info: Any
-    ) -> None:
+    def on_trial_error(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
         cause = (
             f"The worker process died on all {_RETRIES + 1} tries. It may have run out of memory "
             "(try a lower --jobs) or crashed in native code (try --debug)."
         )
-        self._pass_on(Done(Task(**trial.config["task"]), Failure(cause, str(trial.get_error()))))
+        self._fail(trial, Failure(cause, str(trial.get_error())))
 
-    def fail_the_rest(self) -> None:
-        for task in list(self._waiting.values()):
-            self._pass_on(Done(task, Failure("Ray Tune ended the trial without a result.")))
+    def on_step_end(self, iteration: int, trials: list[Trial], **_: Any) -> None:
+        if self._timeout is None:
+            return
+        for trial, started in list(self._started.items()):
+            if time.monotonic() - started > self._timeout:
+                trial.max_failures = 0
+                ray.kill(trial.temporary_state.ray_actor)  # it may be stuck in native code
+                cause = f"The trial took longer than the --trial-timeout of {self._timeout:g} s."
+                self._fail(trial, Failure(cause))
 
-    def _pass_on(self, done: Done) -> None:
-        if self._waiting.pop(done.task.trial, None):
+    def _fail(self, trial: Trial, failure: Failure) -> None:
+        self._end(trial, Done(Task(**trial.config["task"]), failure))
+
+    def _end(self, trial: Trial, done: Done) -> None:
+        self._started.pop(trial, None)
+        if self._live.pop(trial.trial_id, None):
             self._report(done)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {}  # Tune pickles its callbacks, and a pipe cannot be pickled

@@ -1,10 +1,10 @@
 """The Tune trainable. One worker runs many trials and keeps what they share."""
 
+import copy
 import math
 import os
 import pickle
 import sys
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -19,16 +19,10 @@ from knobwise.trainable.execute import Setup, as_failure, execute, make_trial
 
 
 class Worker(tune.Trainable):
-    def setup(  # type: ignore[override]
-        self,
-        config: dict[str, Any],
-        setups: Mapping[str, PackedSetup],
-        objects: Mapping[int, ray.ObjectRef],
-        share: Share,
-    ) -> None:
+    def setup(self, config: dict[str, Any], share: Share) -> None:  # type: ignore[override]
         restore_home()
         _limit_threads(math.ceil(share.cpus))
-        self._setups, self._objects, self._share = setups, objects, share
+        self._share = share
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True
@@ -36,7 +30,7 @@ class Worker(tune.Trainable):
     def step(self) -> dict[str, Any]:
         task = Task(**self.config["task"])
         try:
-            setup = self._unpack(self._setups[task.config])
+            setup = _unpack(_object(self.config["setup"]))
             trial = make_trial(setup, task.fold, task.seed, _device(self._share))
             done = Done(task, execute(setup.model, setup.settings, trial))
         except (Exception, SystemExit) as error:  # noqa: BLE001 - a failure is a result
@@ -45,15 +39,15 @@ class Worker(tune.Trainable):
             sys.modules["torch"].cuda.empty_cache()
         return {"done": True, "payload": pickle.dumps(done)}
 
-    def _unpack(self, packed: PackedSetup) -> Setup:
-        objects = self._objects
-        return Setup(
-            model=_model(objects[packed.model]),
-            settings=packed.settings,
-            dataset=_object(objects[packed.dataset]),
-            folds=_object(objects[packed.folds]),
-            vectors=[_object(objects[key]) for key in packed.vectors],
-        )
+
+def _unpack(packed: PackedSetup) -> Setup:
+    return Setup(
+        model=_model(packed.model),
+        settings=copy.deepcopy(packed.settings),  # a model may change its own
+        dataset=_object(packed.dataset),
+        folds=_object(packed.folds),
+        vectors=[_object(rows) for rows in packed.vectors],
+    )
 
 
 @lru_cache(maxsize=64)

@@ -75,7 +75,8 @@ class Writer:
         elif not failed:
             raise RunError(
                 f"{left} results could not be written to {self._store.location} "
-                f"({self._problem}). They are kept in {self._folder}, and the next run delivers them."
+                f"({self._problem}). They are kept in {self._folder}, and the next run "
+                "delivers them."
             )
 
     def send(self, parcel: Parcel) -> None:

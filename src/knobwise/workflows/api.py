@@ -37,6 +37,7 @@ def run(
     cpus_per_trial: float = 1,
     gpus_per_trial: float | None = None,
     device: Literal["auto", "cpu", "cuda"] = "auto",
+    trial_timeout: float | None = None,
     retrain: bool = False,
     debug: bool = False,
 ) -> pd.DataFrame:
@@ -46,7 +47,7 @@ def run(
     data (a file or a frame) whose `text` and `label` columns may be named. `overrides` is
     `--set`: `{"baseline.maps": 50}`. Failed trials raise nothing: see `.attrs["trials"]`.
     """
-    limits = Limits(jobs, cpus_per_trial, gpus_per_trial, device)
+    limits = Limits(jobs, cpus_per_trial, gpus_per_trial, device, trial_timeout)
     work = prepare(Request(study, overrides or {}, text, label), save=not debug)
     if debug:
         return pd.DataFrame([debug_trial(work, limits)])

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from knobwise.cluster import Capacity, Cluster, Done, Limits, Share, Task
+from knobwise.cluster import Capacity, Cluster, Done, Limits, Share, Task, Terms
 from knobwise.cluster.resources import cpu_share, gpu_share
 from knobwise.records import BASELINE, Outcome
 from knobwise.search_spaces import PlannedConfig
@@ -42,14 +42,11 @@ class Training:
             log.info("Each trial that can use a GPU gets %g of one.", share.gpus)
             backlog.costs.forget_guesses()
         log.info("%s", backlog.sentence(slots))
-        results = (
-            done
-            for share, tasks in queues.items()
-            for done in cluster.run(tasks, self.setups, share, limits.jobs)
-        )
+        for share, tasks in queues.items():
+            cluster.submit(tasks, self.setups, Terms(share, limits.jobs, limits.trial_timeout))
         with RunProgress(backlog, slots) as progress, Writer(self.store) as writer:
             pack = _Packer(self)
-            for done in _until_hopeless(results, backlog):
+            for done in _until_hopeless(cluster.results(), backlog):
                 writer.send(pack(done))
                 progress.advance(done)
         return progress
@@ -59,8 +56,7 @@ class Training:
         on_cpu = on_gpu = cpu_share(limits, capacity)
         able = [setup for setup in self.setups.values() if setup.model.gpu]
         if able or limits.insists_on_gpu:
-            sizing = capacity.gpus or capacity.can_add_gpus
-            needs = [_gpu_bytes(setup) for setup in able] if sizing else []
+            needs = [_gpu_bytes(setup) for setup in able] if capacity.grown.gpus else []
             largest = max(filter(None, needs)) if needs and all(needs) else None
             on_gpu = gpu_share(limits, capacity, largest)
         queues: dict[Share, list[Task]] = defaultdict(list)

@@ -1,0 +1,109 @@
+"""How trials are spread over real Ray workers."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from knobwise.cluster import local_capacity
+from knobwise.search_spaces import fit_seed
+from tests.project import MODEL, most_at_once, wait_until
+
+CORES = int(local_capacity().cpus)
+TWO_SLOTS = ["--cpus-per-trial", CORES // 2 or 0.5]
+ONE_GPU = {"RAY_OVERRIDE_RESOURCES": json.dumps({"GPU": 1})}
+
+
+def test_short_trials_keep_every_slot_busy_and_in_order_also_after_a_kill(project):
+    project.study(baseline={"sleep": 0.05}, replicates=2000)
+    process = project.start("run", "study.yaml", *TWO_SLOTS)
+
+    def two_busy_workers():
+        recent = project.fits()[-20:]
+        workers = {fit["pid"] for fit in recent} - killed
+        return len(workers) >= 2 and most_at_once(recent) >= 2 and workers
+
+    try:
+        killed = set()
+        killed = {min(wait_until(two_busy_workers, "two workers"))}
+        os.kill(*killed, signal.SIGKILL)
+        wait_until(two_busy_workers, "a new worker")
+        count = len(project.fits())
+        wait_until(lambda: len(project.fits()) > count + 30, "more fits")
+    finally:
+        process.send_signal(signal.SIGINT)
+        project.finish(process, 130)
+    seeds = {fit["seed"] for fit in project.fits()}
+    assert seeds >= {fit_seed(0, trial // 3, trial % 3) for trial in range(count)}
+
+
+def test_jobs_limits_the_trials_at_once_and_the_worker_is_reused(project):
+    project.run("run", project.study(baseline={"sleep": 0.3}), "--jobs", 1)
+    assert most_at_once(project.fits()) == 1
+    assert len({fit["pid"] for fit in project.fits()}) == 1
+
+
+def test_a_trial_that_crashes_or_hangs_fails_alone(project):
+    troubles = """
+    if settings["noise"] == 0.2 and trial.seed == %d:
+        os._exit(1)
+    if settings["noise"] == 0.3 and trial.seed == %d:
+        time.sleep(1000)
+    started =""" % ((fit_seed(0, 0, 0),) * 2)  # noqa: UP031
+    project.write("model.py", MODEL.replace("\n    started =", troubles, 1))
+    project.study(factors={"noise": [0.2, 0.3]}, replicates=1)
+    output = project.json("run", "study.yaml", "--trial-timeout", 8, status=1)
+    assert (output["trials"]["finished"], output["trials"]["failed"]) == (7, 2)
+    causes = sorted(failure["cause"] for failure in output["failures"])
+    assert "longer than the --trial-timeout of 8 s" in causes[0]
+    assert "died on all 3 tries" in causes[1]
+
+
+def test_four_trials_share_one_gpu(project):
+    meeting = """
+    Path(f"here-{os.getpid()}").touch()
+    started = time.time()
+    while len(list(Path().glob("here-*"))) < 4 and time.time() < started + 120:
+        time.sleep(0.1)
+"""
+    model = MODEL.replace("\n    started = time.time()\n", meeting) + "fit.gpu = True\n"
+    project.write("model.py", model)
+    project.environment = ONE_GPU
+    project.study(baseline={"sleep": 0.5}, folds=4)
+    project.run("run", "study.yaml", "--gpus-per-trial", 0.25, "--cpus-per-trial", 0.1)
+    assert most_at_once(project.fits()) == 4
+    assert {fit["CUDA_VISIBLE_DEVICES"] for fit in project.fits()} == {"0"}
+
+
+def test_a_trial_out_of_gpu_memory_gets_a_larger_share(project):
+    greedy = """
+    import ray, torch
+    share = ray.util.get_current_placement_group().bundle_specs[0]["GPU"]
+    if share < 1:
+        raise torch.OutOfMemoryError("CUDA out of memory")
+    started ="""
+    project.write("model.py", MODEL.replace("\n    started =", greedy, 1) + "fit.gpu = True\n")
+    project.environment = ONE_GPU
+    project.study(replicates=1, folds=2)
+    output = project.run("run", "study.yaml", "--gpus-per-trial", 0.5)
+    assert "ran out of GPU memory get 1 of a card" in output.stderr
+    assert [run.info.status for run in project.runs("trial")] == ["FINISHED"] * 2
+
+
+def test_a_gpu_that_torch_cannot_use_means_the_cpu_and_a_notice(project):
+    import torch
+
+    if torch.cuda.is_available():
+        pytest.skip("needs a torch that sees no GPU")
+    project.write("model.py", MODEL + "fit.gpu = True\n")
+    project.environment = ONE_GPU
+    assert "torch cannot use it" in project.run("run", project.study(replicates=1)).stderr
+    assert {run.data.tags["device"] for run in project.runs("trial")} == {"cpu"}
+
+
+def test_asking_for_a_gpu_where_there_is_none_is_an_error(project):
+    project.environment = {"RAY_OVERRIDE_RESOURCES": json.dumps({"GPU": 0})}
+    refused = project.run("run", project.study(), "--device", "cuda", status=2)
+    assert "Ray sees none and cannot add one" in refused.stderr
+    assert project.fits() == []

@@ -1,0 +1,143 @@
+"""A user's folder, with a labelled file and a quick model, and the real command to run in it."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from knobwise.search_spaces.yaml_text import dump_yaml
+from knobwise.tracking import Location, Store
+
+MODEL = '''
+"""Reads the answer off the text, and gets it wrong at random as often as `noise` says."""
+import json
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+
+import knobwise
+
+
+def fit(settings, trial):
+    started = time.time()
+    if settings["fail"] or Path(f"fail-{settings['noise']}").exists():
+        raise ValueError("the model broke")
+    while Path("hold").exists() and len(list(Path("fits").glob("*"))) >= int(Path("hold").read_text()):
+        time.sleep(0.05)
+    time.sleep(settings["sleep"])
+    draws = np.random.default_rng(trial.seed).random(len(trial.test))
+    good = np.array(["good" in text for text in trial.test.texts]) ^ (draws < settings["noise"])
+    trial.log(1, loss=settings["noise"])
+    facts = {"pid": os.getpid(), "started": started, "ended": time.time(), "seed": trial.seed}
+    facts |= {name: os.environ.get(name) for name in ("HOME", "CUDA_VISIBLE_DEVICES")}
+    Path(f"fits/{os.getpid()}-{time.time_ns()}").write_text(json.dumps(facts))
+    probabilities = np.where(good[:, None], [0.2, 0.8], [0.8, 0.2])
+    return knobwise.Result([trial.classes[index] for index in good.astype(int)], probabilities)
+
+
+fit.defaults = {"noise": 0.1, "sleep": 0, "fail": False}
+'''
+
+
+def wait_until(condition, what, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+class Project:
+    def __init__(self, folder: Path, rows=120):
+        self.folder = folder
+        self.environment = {}
+        self._mark = uuid.uuid4().hex
+        words = random.Random(0)
+        lines = [
+            f"{('bad', 'good')[row % 2]} film number {row} w{words.randrange(20)},"
+            f"{('neg', 'pos')[row % 2]}"
+            for row in range(rows)
+        ]
+        self.write("reviews.csv", "\n".join(["text,label", *lines]))
+        self.write("model.py", MODEL)
+        (folder / "fits").mkdir()
+
+    @property
+    def location(self):
+        return Location(self.folder / "knobwise-runs", self.environment.get("MLFLOW_TRACKING_URI"))
+
+    @property
+    def store(self):
+        return Store(self.location)
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return name
+
+    def study(self, file="study.yaml", **keys):
+        defaults = {"data": "reviews.csv", "model": "model.py:fit", "replicates": 2, "folds": 3}
+        return self.write(file, dump_yaml(defaults | keys))
+
+    def start(self, *arguments, program=(sys.executable, "-m", "knobwise")):
+        environment = {**os.environ, **self.environment, "KNOBWISE_TEST_MARK": self._mark}
+        environment.pop("KNOBWISE_HOME")
+        return subprocess.Popen(
+            [*program, *map(str, arguments)],
+            cwd=self.folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def run(self, *arguments, status=0, **options):
+        return self.finish(self.start(*arguments, **options), status)
+
+    def finish(self, process, status=0):
+        try:
+            stdout, stderr = process.communicate(timeout=600)
+        finally:
+            process.kill()
+        assert process.returncode == status, stderr
+        return subprocess.CompletedProcess(process.args, status, stdout, stderr)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def fits(self):
+        """What the model noted of each fit so far, the earliest first."""
+        texts = [file.read_text() for file in (self.folder / "fits").iterdir()]
+        return sorted(map(json.loads, filter(None, texts)), key=lambda fit: fit["started"])
+
+    def runs(self, kind=None):
+        """The live MLflow runs, read with MLflow's own client."""
+        client = self.store.client
+        experiments = [experiment.experiment_id for experiment in client.search_experiments()]
+        condition = f"tags.`knobwise.kind` = '{kind}'" if kind else ""
+        return client.search_runs(experiments, condition, max_results=50_000)
+
+    def predictions(self, study):
+        (record,) = self.store.read(study)
+        return {trial: outcome.predicted.tolist() for trial, outcome in record.outcomes.items()}
+
+    def processes(self):
+        """Whatever the commands started that is still alive."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("KNOBWISE_TEST_MARK") == self._mark:
+                    found.append(process)
+        return found
+
+
+def most_at_once(fits):
+    return max(sum(a["started"] <= b["started"] < a["ended"] for a in fits) for b in fits)

@@ -1,0 +1,52 @@
+"""A run that is cut off loses nothing and leaves nothing behind."""
+
+import signal
+from collections import Counter
+
+import pytest
+
+from tests.project import Project, wait_until
+
+STUDY = {"factors": {"noise": [0.3]}, "replicates": 6, "folds": 4}
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("unbroken"))
+    project.run("run", project.study(**STUDY))
+    return project.predictions("study")
+
+
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_the_next_run_finishes_the_study(project, unbroken, how, status):
+    project.write("hold", "24")
+    process = project.start("run", project.study(**STUDY))
+    wait_until(lambda: len(project.fits()) >= 24, "half of the fits")
+    assert len(project.processes()) > 4
+    process.send_signal(how)
+    assert "Traceback" not in project.finish(process, status).stderr
+    wait_until(lambda: not project.processes(), "Ray's processes to end", seconds=20)
+
+    (project.folder / "hold").unlink()
+    trials = project.json("run", "study.yaml")["trials"]
+    assert trials["finished"] == 48
+    assert 12 < trials["trained"] < 36
+    assert {run.info.status for run in project.runs()} == {"FINISHED"}
+    counts = Counter(run.data.tags["knobwise.trial"] for run in project.runs("trial"))
+    assert counts == dict.fromkeys(unbroken, 1)
+    assert project.predictions("study") == unbroken
+    assert list(project.location.outbox.iterdir()) == []
+
+
+def test_a_running_study_reports_on_its_whole_replicates(project):
+    project.write("hold", "20")
+    process = project.start("run", project.study(**STUDY))
+    try:
+        wait_until(lambda: len(project.fits()) >= 20, "20 fits")
+        wait_until(lambda: len(project.predictions("study")) >= 20, "them to be stored")
+        report = project.json("report", "study")
+    finally:
+        process.send_signal(signal.SIGINT)
+        project.finish(process, 130)
+    assert "missing" in report["answer"][0]
+    assert report["results"][1]["verdict"] == "worse"
