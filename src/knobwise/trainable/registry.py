@@ -6,10 +6,11 @@ from typing import Any
 
 from knobwise.errors import InputError, suggest
 from knobwise.trainable.cnn.model import CNN
+from knobwise.trainable.lim.model import LIM
 from knobwise.trainable.linear.model import Linear
 from knobwise.trainable.model import Model
 
-BUILT_IN: dict[str, Model] = {model.name: model for model in (CNN(), Linear())}
+BUILT_IN: dict[str, Model] = {model.name: model for model in (CNN(), LIM(), Linear())}
 
 
 def find_model(spec: str | Callable[..., Any], base: Path) -> Model:

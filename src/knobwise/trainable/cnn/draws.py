@@ -35,11 +35,14 @@ class Draws:
         self.weights, self._order, self._dropout = streams
 
     def epoch(self, network: Network, examples: int) -> Epoch:
+        return self.epoch_of(examples, network.features, network.settings.dropout)
+
+    def epoch_of(self, examples: int, features: int, dropout: float) -> Epoch:
         order = self._order.permutation(examples)
-        if network.settings.dropout == 0:
+        if dropout == 0:
             return Epoch(order, None)
-        words = (examples, mask_bytes(network.features) // 8)
-        return Epoch(order, self._bits(words, 1 - network.settings.dropout).view(np.uint8))
+        words = (examples, mask_bytes(features) // 8)
+        return Epoch(order, self._bits(words, 1 - dropout).view(np.uint8))
 
     def _bits(self, shape: tuple[int, int], chance: float) -> np.ndarray:
         """64-bit words whose bits are each set with this chance.

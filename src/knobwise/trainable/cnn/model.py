@@ -37,12 +37,16 @@ class CNN(Model):
         return gpu_bytes(CnnSettings.parse(settings), trial, width)
 
 
-def engine_for(device: str) -> type[Engine]:
-    """The fastest engine for a device, or the reference if KNOBWISE_ENGINE asks for it."""
+def reference_is_forced() -> bool:
     forced = os.environ.get("KNOBWISE_ENGINE", "")
     if forced not in ("", "reference"):
         raise InputError(f"KNOBWISE_ENGINE is {forced!r}. Set it to reference, or unset it.")
-    if forced:
+    return bool(forced)
+
+
+def engine_for(device: str) -> type[Engine]:
+    """The fastest engine for a device, or the reference if KNOBWISE_ENGINE asks for it."""
+    if reference_is_forced():
         from knobwise.trainable.cnn.reference import ReferenceEngine
 
         return ReferenceEngine

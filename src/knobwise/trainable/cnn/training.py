@@ -46,7 +46,7 @@ def fit(settings: CnnSettings, trial: Trial, engine_type: type[Engine]) -> Resul
         raise DivergedError(_divergence(settings, "on the test texts"))
     return Result(
         labels=[trial.classes[index] for index in logits.argmax(axis=1)],
-        probabilities=_probabilities(logits),
+        probabilities=probabilities_of(logits),
         parameters=weights.trained_count(settings.static),
         model=weights,
         best_epoch=best_epoch,
@@ -64,10 +64,10 @@ def predict(settings: CnnSettings, weights: Weights, tokens: Tokens, longest: in
     network = Network(replace(settings, static=True), len(weights.softmax), longest)
     nothing = np.arange(0)
     logits = CpuEngine(Task(network, tokens.take(nothing), nothing), weights).logits(tokens)
-    return _probabilities(logits)
+    return probabilities_of(logits)
 
 
-def _probabilities(logits: np.ndarray) -> np.ndarray:
+def probabilities_of(logits: np.ndarray) -> np.ndarray:
     odds = np.exp(logits.astype(np.float64) - logits.max(axis=1, keepdims=True))
     return (odds / odds.sum(axis=1, keepdims=True)).astype(np.float32)
 

@@ -24,8 +24,8 @@ class CpuEngine:
     def __init__(self, task: Task, weights: Weights) -> None:
         network = task.network
         self._vocabulary = len(weights.filters if weights.vectors is None else weights.vectors)
-        _check_range("token id", task.tokens.ids, self._vocabulary)
-        _check_range("class index", task.targets, network.classes)
+        check_range("token id", task.tokens.ids, self._vocabulary)
+        check_range("class index", task.targets, network.classes)
         self._task, self._targets = task, task.targets.astype(np.int64)
         self._batch = Batcher(network, self._vocabulary)
         averaged = network.settings.pooling.kind in ("average", "local-average")
@@ -55,7 +55,7 @@ class CpuEngine:
         return loss, hits
 
     def logits(self, tokens: Tokens) -> np.ndarray:
-        _check_range("token id", tokens.ids, self._vocabulary)
+        check_range("token id", tokens.ids, self._vocabulary)
         logits = np.empty((len(tokens), self._task.network.classes), np.float32)
         # The caller looks for numbers that overflowed, so numpy need not warn of them.
         with denormals_flushed(), np.errstate(all="ignore"):
@@ -98,7 +98,7 @@ class CpuEngine:
         self._kept = []
 
 
-def _check_range(name: str, values: np.ndarray, limit: int) -> None:
+def check_range(name: str, values: np.ndarray, limit: int) -> None:
     """The kernels would read or write out of bounds."""
     if len(values) and not 0 <= values.min() <= values.max() < limit:
         raise ValueError(f"A {name} lies outside 0 to {limit - 1}.")

@@ -37,7 +37,7 @@ class Head:
         """Train on a batch. Returns the features' gradient, the summed loss and the hits."""
         kept = self._keep_all if kept is None else kept
         of_logits = self._products(features, kept)
-        loss, hits = _cross_entropy(
+        loss, hits = cross_entropy(
             of_logits, self.bias.values[0, : self._classes], targets, self._of_bias
         )
         of_features = self._of_features.matrix(*features.shape)
@@ -79,7 +79,7 @@ def _drop(features: np.ndarray, kept: np.ndarray, maps: int) -> None:
 
 
 @kernel
-def _cross_entropy(
+def cross_entropy(
     products: np.ndarray, bias: np.ndarray, targets: np.ndarray, of_bias: np.ndarray
 ) -> tuple[float, int]:
     """The summed loss and the hits. Turns `products` into the mean loss's gradient."""

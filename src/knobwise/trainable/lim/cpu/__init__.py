@@ -1,0 +1,1 @@
+"""The fast CPU engine, built from the kernels of the CNN's."""
