@@ -8,6 +8,7 @@ import pandas as pd
 from knobwise.data.dataset import Dataset
 from knobwise.data.docstrings import first_sentences
 from knobwise.data.download import Remote, fetch
+from knobwise.data.imdb import Imdb
 from knobwise.data.tokens import DEFAULT_TOKENISER
 from knobwise.errors import InputError, suggest
 
@@ -65,7 +66,7 @@ class DocstringSet:
         return texts, labels, tuple(found)
 
 
-CATALOGUE: dict[str, SentenceSet | DocstringSet] = {
+CATALOGUE: dict[str, SentenceSet | Imdb | DocstringSet] = {
     "mr": SentenceSet(
         "Sentences from film reviews, negative or positive (Pang and Lee 2005)",
         ("rt-polarity.all",),
@@ -100,6 +101,7 @@ CATALOGUE: dict[str, SentenceSet | DocstringSet] = {
         "Opinion phrases from the news, negative or positive (Wiebe, Wilson and Cardie 2005)",
         ("mpqa.all",),
     ),
+    "imdb": Imdb(),
     "docstrings": DocstringSet(
         "First sentences of the docstrings of five installed libraries, by library (no download)"
     ),
@@ -111,6 +113,8 @@ def load_named(name: str) -> Dataset:
     if name not in CATALOGUE:
         raise InputError(f"The catalogue has no data set {name!r}. {suggest(name, CATALOGUE)}")
     entry = CATALOGUE[name]
+    if isinstance(entry, Imdb):
+        return entry.load(name)
     texts, labels, classes = entry.examples()
     no_columns = pd.DataFrame(index=pd.RangeIndex(len(texts)))
     return Dataset(name, texts, np.array(labels, np.int64), classes, no_columns, entry.tokeniser)

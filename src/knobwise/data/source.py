@@ -96,7 +96,7 @@ def _read(source: DataSource, base: Path, seed: int, *, needs_text: bool) -> Rea
     tokeniser = None if source.tokens is None else tokeniser_named(source.tokens)
     if isinstance(source.path, str) and source.path in CATALOGUE:
         reading = Reading(load_named(source.path), [])
-        name, max_tokens = source.path, source.max_tokens
+        name, max_tokens = source.path, source.max_tokens or reading.dataset.max_tokens
     else:
         parts = _parts(source, base)
         wanted = Wanted(source.text, source.label, source.group)

@@ -7,8 +7,8 @@ tokens that one gives needs a new version, and the old one stays for the models 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from functools import cache
-from itertools import islice
+from functools import cache, lru_cache
+from itertools import chain, islice
 from typing import Any
 
 from knobwise.data.corpus import Corpus
@@ -20,6 +20,10 @@ DEFAULT_MAX_TOKENS = 256
 _NOT_KIM = re.compile(r"[^A-Za-z0-9(),!?'`]")
 _KIM_CLITIC = re.compile(r"'s|'ve|n't|'re|'d|'ll")
 _KIM_MARK = re.compile(r"[,!()?]")
+
+_WORD = re.compile(r"\w+(?:(?:[-'/]|[.,:](?<=\d.)(?=\d))\w+){0,20}")
+_ENDS_IN_CLITIC = re.compile(r"(.+)(n't|'(?:s|ve|re|d|ll|m))")
+_TWO_WORDS = frozenset(["cannot", "gimme", "gonna", "gotta", "lemme", "wanna"])
 
 _CLITIC = r"(?i:n't|'(?:s|ve|re|d|ll|m))"
 _ASCII_TOKEN = re.compile(
@@ -52,11 +56,21 @@ def _matches(pattern: Any, text: str, limit: int | None) -> list[str]:
     return [match[0] for match in islice(pattern.finditer(text), limit)]
 
 
+@lru_cache(maxsize=2**16)
+def _word_tokens(word: str) -> tuple[str, ...]:
+    return tuple(_unicode_token().findall(word))
+
+
 def _unicode_cased(text: str, limit: int | None) -> list[str]:
     if text.isascii():
         return _matches(_ASCII_TOKEN, text, limit)
     text = unicodedata.normalize("NFC", text).replace("’", "'").replace("\xad", "")
-    return _matches(_unicode_token(), text, limit)
+    tokens: list[str] = []
+    for word in text.split():
+        tokens += _word_tokens(word) if len(word) < 30 else _matches(_unicode_token(), word, limit)
+        if limit and len(tokens) >= limit:
+            break
+    return tokens[:limit]
 
 
 def _unicode(text: str, limit: int | None) -> list[str]:
@@ -80,10 +94,25 @@ def _kim_sst(text: str, limit: int | None) -> list[str]:
     return _whitespace(_NOT_KIM.sub(" ", text).lower(), limit)
 
 
+def _words(text: str, limit: int | None) -> list[str]:
+    """Lower-case words without punctuation, their clitics split off as NLTK does."""
+    words = _matches(_WORD, text.lower().replace("’", "'").replace("_", " "), limit)
+    return list(chain.from_iterable(map(_split_clitics, words)))[:limit]
+
+
+@lru_cache(maxsize=2**17)
+def _split_clitics(word: str) -> tuple[str, ...]:
+    if word in _TWO_WORDS:
+        return word[:3], word[3:]
+    match = _ENDS_IN_CLITIC.fullmatch(word)
+    return (*_split_clitics(match[1]), match[2]) if match else (word,)
+
+
 _TOKENISERS: dict[str, Callable[[str, int | None], list[str]]] = {
     "unicode-1": _unicode,
     "unicode-cased-1": _unicode_cased,
     "whitespace-1": _whitespace,
+    "words-1": _words,
     "kim-1": _kim,
     "kim-cased-1": _kim_cased,
     "kim-sst-1": _kim_sst,
