@@ -16,8 +16,10 @@ from knobwise.trainable.cnn.cpu.activations import activate_all
 from knobwise.trainable.cnn.cpu.denormals import denormals_flushed
 from knobwise.trainable.cnn.cpu.memory import whole_lines, widened, zeros
 from knobwise.trainable.cnn.cpu.product import Multiplier
+from knobwise.trainable.cnn.model import CNN
 from knobwise.trainable.cnn.reference import ACTIVATE
 from knobwise.trainable.cnn.settings import ACTIVATIONS
+from tests.trainable.cnn.examples import keyword_texts, make_trial
 
 PACKAGE = Path(knobwise.__file__).parent
 
@@ -110,3 +112,20 @@ with denormals.denormals_flushed():
         return python(code, tmp_path, HOME=str(home), XDG_CACHE_HOME=str(home), NUMBA_CACHE_DIR="")
 
     assert [hits(tmp_path), hits(tmp_path), hits(blocked)] == ["0", "1", "0"]
+
+
+def test_the_narrowest_vectors_give_the_same_fit(tmp_path):
+    """Four lanes, as on Arm."""
+    settings = {"maps": 21, "epochs": 2, "activation": "tanh"}
+    code = f"""
+import numpy as np
+from knobwise.trainable.cnn.cpu.simd import LANES
+from knobwise.trainable.cnn.model import CNN
+from tests.trainable.cnn.examples import keyword_texts, make_trial
+result = CNN().fit({settings}, make_trial(*keyword_texts()))
+np.save({str(tmp_path / "narrow.npy")!r}, result.probabilities)
+print(LANES)
+"""
+    assert python(code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="") == "4"
+    native = CNN().fit(settings, make_trial(*keyword_texts()))
+    np.testing.assert_allclose(np.load(tmp_path / "narrow.npy"), native.probabilities, atol=1e-5)
