@@ -144,7 +144,9 @@ def _tune(study: Findings, factor: Importance) -> Statement:
         return Statement("tune", f"Tune {name}:", rest)
     panel, row, _ = better[0]
     best = next(each.best for each in panel.factors if each.factor == name)
-    gain = f"{row.label} {_change(study, better[0])}{_interval(study, best, row.level)}"
+    gain = f"{row.label} {_change(study, better[0])}"
+    if all(each.data == panel.data for each in study.panels):  # Else the data set was picked too.
+        gain += _interval(study, best, row.level)
     helped = [each for each in study.panels if any(level.panel is each for level in better)]
     if len(helped) == 1:
         return Statement("tune", f"Tune {name}{_places(study, helped)}:", f" {gain}.")
@@ -153,7 +155,8 @@ def _tune(study: Findings, factor: Importance) -> Statement:
 
 
 def _undecided(study: Findings, factors: Sequence[Importance]) -> list[Statement]:
-    answer, others = [], []
+    answer: list[Statement] = []
+    others = []
     for factor in factors:
         levels = _compared(study, factor.factor)
         hope = next((c for c in levels if c.comparison.verdict not in ("same", "worse")), None)

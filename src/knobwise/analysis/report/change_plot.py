@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from rich.cells import cell_len
 
 from knobwise.analysis.findings import Findings, Panel, Row
 from knobwise.analysis.report import svg
@@ -45,12 +44,12 @@ def _plot(
     label = f"change in {study.metric.unit}"
     margin = study.metric.margin
     # Levels go along the bottom, as in the paper, where their names have room there.
-    upright = (max(map(cell_len, names)) + 0.5) * svg.LETTER * len(names) < svg.WIDTH - 64
+    upright = (max(map(svg.text_width, names)) + 4) * len(names) < svg.WIDTH - svg.LEFT - svg.RIGHT
     if upright:
         axes = svg.new_axes(height=svg.HEIGHT + (50 if len(panels) > 2 else -20))
         axes.set_xticks(range(len(names)), names)
         axes.set(xlim=(-0.5, len(names) - 0.5), ylim=limits, ylabel=label)
-        axes.set_xlabel(svg.shorten(factor, 40))
+        axes.set_xlabel(svg.shorten(factor, 280))
         axes.axhspan(-margin, margin, color=svg.BAND, linewidth=0, zorder=0)
         axes.axhline(0, color=svg.MUTED, linewidth=0.8, zorder=1)
     else:

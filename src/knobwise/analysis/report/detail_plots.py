@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.mlab import GaussianKDE
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
-from matplotlib.transforms import Bbox
-from rich.cells import cell_len
+from matplotlib.transforms import Affine2D, Bbox
 
 from knobwise.analysis.findings import Metric, Panel, Row, Summary
 from knobwise.analysis.report import svg
@@ -19,6 +18,9 @@ Scored = tuple[Row, Summary]
 
 _MOST_CURVES = 6
 _MOST_LINES = 5
+_MOST_NAMED = 8
+# Where a point's name may go: the offset, and which part of the name stands there.
+_SIDES = ((8, 0, "left"), (-8, 0, "right"), (0, 12, "center"), (0, -12, "center"))
 
 
 def scored(panel: Panel) -> list[Scored]:
@@ -49,7 +51,7 @@ def density(panel: Panel, metric: Metric) -> svg.Plot | None:
 
 
 def cost(panel: Panel, metric: Metric) -> svg.Plot | None:
-    """Score against the time of a fit. The configs that no faster one beats are named."""
+    """Score against the time of a fit. Names go first to the configs that no faster one beats."""
     configs = [(row, summary) for row, summary in scored(panel) if summary.seconds > 0]
     if len(configs) < 2:
         return None
@@ -76,7 +78,8 @@ def cost(panel: Panel, metric: Metric) -> svg.Plot | None:
     axes.margins(0.08, 0.14)
     axes.grid(axis="y")
     axes.set(xlabel="seconds for one fit", ylabel=Figures(metric).heading)
-    _name_points(axes, configs, _frontier(configs, metric))
+    others = configs if len(configs) <= _MOST_NAMED else []
+    _name_points(axes, configs, list(dict.fromkeys(_frontier(configs, metric) + others)))
     title = "Score against time"
     return svg.Plot(title, svg.inline(axes, f"{title} on {panel.title}"), legend)
 
@@ -125,23 +128,22 @@ def _frontier(configs: Sequence[Scored], metric: Metric) -> list[Scored]:
 def _name_points(axes: Axes, configs: Sequence[Scored], chosen: Sequence[Scored]) -> None:
     """Write each chosen name beside its point, if there is a side where it covers nothing."""
     axes.autoscale_view()
-    to_points = axes.transData + axes.figure.dpi_scale_trans.inverted()
-    frame = Bbox(axes.bbox.transformed(axes.figure.dpi_scale_trans.inverted()).get_points() * 72)
-    places = {row: to_points.transform((s.seconds, s.mean)) * 72 for row, s in configs}
-    taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in places.values()]
+    to_points = Affine2D().scale(72 / axes.figure.dpi)
+    left = to_points.transform_bbox(axes.bbox).x0
+    places = {
+        row: (axes.transData + to_points).transform((summary.seconds, summary.mean))
+        for row, summary in configs
+    }
+    taken = [Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in places.values()]
     for row, summary in chosen:
-        name = svg.shorten(row.label, 20)
-        (x, y), width = places[row], cell_len(name) * svg.LETTER * 0.9
-        for dx, dy, side in (
-            (0, 12, "center"),
-            (-8, 0, "right"),
-            (8, 0, "left"),
-            (0, -12, "center"),
-        ):
+        name = svg.shorten(row.label, 140)
+        (x, y), width = places[row], svg.text_width(name)
+        for dx, dy, side in _SIDES:
             start = x + dx - width * {"left": 0, "center": 0.5, "right": 1}[side]
-            box = Bbox.from_bounds(start, y + dy - 6, width, 12)
-            if frame.x0 < box.x0 and box.x1 < svg.WIDTH and not box.count_overlaps(taken):
+            box = Bbox.from_bounds(start, y + dy - 6.5, width, 13)
+            if left < box.x0 and box.x1 < svg.WIDTH and not box.count_overlaps(taken):
                 taken.append(box)
-                where = {"textcoords": "offset points", "ha": side, "va": "center_baseline"}
-                axes.annotate(name, (summary.seconds, summary.mean), (dx, dy), size=11, **where)  # type: ignore[arg-type]
+                point = (summary.seconds, summary.mean)
+                text = axes.annotate(name, point, (dx, dy), textcoords="offset points")
+                text.set(size=11, ha=side, va="center_baseline")
                 break

@@ -94,7 +94,7 @@ def _latex_table(table: tables.Table) -> str:
             body.append(line([cells[0], *(_MINUS.sub("$-$", cell) for cell in cells[1:])]))
     return "\n".join(
         [
-            r"\begingroup\footnotesize",
+            r"\begingroup\footnotesize\raggedright",
             rf"\begin{{longtable}}{{{first}{table.align[1:]}}}",
             rf"\caption{{{escaping.latex(table.title)}}} \\",
             r"\toprule",

@@ -14,19 +14,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.markers import MarkerStyle
-from rich.cells import cell_len, set_cell_size
+from matplotlib.transforms import Affine2D
 
 from knobwise.analysis.report.escaping import visible
 
 WIDTH, HEIGHT = 360, 240
 TOP, RIGHT, BOTTOM, LEFT = 10, 12, 44, 52
-LETTER = 6.8
-"""The width of an average letter. Like the sizes above, it is in points."""
+"""A plot's size and margins, in points."""
 INK, MUTED, BAND = "#1d2530", "#5b6573", "#eef1f4"
 
 # Okabe and Ito's colours for colour-blind readers, and a shape to go with each.
@@ -72,8 +72,10 @@ class Series:
     def outline(self) -> str:
         """The marker as the points of an SVG polygon, within about ±10."""
         marker = MarkerStyle(self.marker)
-        shape = marker.get_path().transformed(marker.get_transform().frozen().scale(14, -14))
-        return " ".join(f"{x:.1f},{y:.1f}" for x, y in shape.to_polygons()[0].tolist())  # type: ignore[union-attr]
+        (corners,) = marker.get_path().to_polygons(
+            marker.get_transform() + Affine2D().scale(14, -14)
+        )
+        return " ".join(f"{x:.1f},{y:.1f}" for x, y in np.asarray(corners))
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,8 @@ def new_axes(*, height: float = HEIGHT, left: float = LEFT) -> Axes:
 
 def listed_axes(names: Sequence[str], *, pitch: float) -> Axes:
     """Axes with a name for each of y = 0, 1, 2 and so on, from the top down."""
-    labels = [shorten(name, 22) for name in names]
-    left = max(map(cell_len, labels)) * LETTER + 16
+    labels = [shorten(name, 150) for name in names]
+    left = max(map(text_width, labels)) + 16
     axes = new_axes(height=TOP + BOTTOM + pitch * len(labels), left=left)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.5, -0.5)
@@ -116,13 +118,19 @@ def listed_axes(names: Sequence[str], *, pitch: float) -> Axes:
     return axes
 
 
-def shorten(name: str, cells: int) -> str:
+def text_width(text: str) -> float:
+    """A generous guess in points, since the reader's font is unknown. Asian scripts are wider."""
+    return sum(6.8 if char < "\u0900" else 12.0 for char in text)
+
+
+def shorten(name: str, width: float) -> str:
     """Leave out the middle, since long names tend to differ at one end."""
-    name = visible(name)
-    if cell_len(name) <= cells:
-        return name
-    tail = set_cell_size(name[::-1], cells // 2)[::-1].lstrip()
-    return f"{set_cell_size(name, cells - cells // 2 - 1).rstrip()}…{tail}"
+    name = short = visible(name)
+    kept = min(len(name), int(width)) // 2
+    while text_width(short) > width and kept:
+        short = f"{name[:kept]}…{name[-kept:]}"
+        kept -= 1
+    return short
 
 
 def inline(axes: Axes, description: str) -> Markup:

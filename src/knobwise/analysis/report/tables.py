@@ -60,10 +60,10 @@ def baseline_level(panel: Panel, factor: str) -> str | None:
 
 
 def verdict(row: Row) -> str:
-    """One word for a row's last cell."""
+    """The words for a row's last cell."""
     if row.is_baseline:
         return "" if row.factor == BASELINE else BASELINE
-    return (row.comparison.verdict if row.comparison else None) or "none"
+    return (row.comparison.verdict if row.comparison else None) or "no verdict"
 
 
 def design(panel: Panel) -> str:
@@ -84,15 +84,15 @@ def ranking(study: Findings) -> Table:
 
     rows = []
     for factor in study.factors:
-        rows += [[factor.factor], [*cells("best", factor.best), factor.advice]]
+        rows += [[f"{factor.factor}: {factor.advice}"], cells("best", factor.best)]
         if factor.best and factor.worst and factor.worst.level != factor.best.level:
-            rows.append([*cells("worst", factor.worst), ""])
+            rows.append(cells("worst", factor.worst))
     title = f"Factors, the one that matters most first: gain in {study.metric.unit}"
     if len(study.panels) > 1:
         title += f", as a mean over {places(study)}"
     note = "These intervals are widened to allow for picking the best and the worst."
-    header = ["level", "gain", "95% interval", "advice"]
-    return Table(title, header, "lrrl", rows, [note])
+    header = ["level", "gain", "95% interval"]
+    return Table(title, header, "lrr", rows, [note])
 
 
 def levels(study: Findings, panel: Panel) -> Table:
