@@ -185,7 +185,8 @@ def benchmark(workers: Sequence[Executor], options: Options, deadline: float) ->
     each = (used_bytes() - before) / len(workers) if on_gpu else 0
     names = {worker.submit(engine_name, options).result() for worker in workers}
     speedup = engine / max(throughput(workers, rival, options) for rival in RIVALS)
-    finding = f"As {' and '.join(sorted(names))}, it does {speedup:.1f}× the fits an hour of the better rival."
+    ran_as = " and ".join(sorted(names))
+    finding = f"As {ran_as}, it does {speedup:.1f}× the fits an hour of the better rival."
     passed = []
     if on_gpu:
         estimate = gpu_bytes(options.settings, mr_trial(options), WIDTH)
