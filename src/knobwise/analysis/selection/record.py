@@ -1,0 +1,101 @@
+"""What a search leaves behind. These classes, as JSON, are its stored format.
+
+Scores are in the metric's unit. Names, settings and causes are the user's text, unescaped.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from knobwise.analysis.findings import Interval, Metric, Verdict
+
+Verb = Literal["tune", "recipe"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One config that was tried on the examples of the search."""
+
+    config: str
+    params: dict[str, Any]
+    """A number or a level's name for each dimension that it sets."""
+    state: Literal["complete", "stopped", "failed"]
+    fits: int
+    score: float | None
+    """If it was stopped: the leader's score plus their difference on the fits that both have."""
+    seconds: float | None
+    """Of one fit."""
+    cause: str | None = None
+    """Why it failed."""
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """A factor that was searched or held, or a stage of the recipe."""
+
+    name: str
+    values: str
+    reason: str
+    distribution: str | None = None
+    """In Optuna's JSON, if Optuna searched it."""
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """A config that was scored on the held-back examples too."""
+
+    config: str
+    """As in `Proposal`."""
+    model: str
+    settings: dict[str, Any]
+    """Complete, and as a study would give them."""
+    naive: float
+    """Its score on the examples of the search."""
+    estimate: float
+    """Its score on the held-back examples."""
+    interval: Interval | None
+    seconds: float
+    """Of one fit, in the search."""
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """The winner against the baseline, on the held-back examples."""
+
+    difference: float
+    interval: Interval | None
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Search:
+    """A finished run of `tune` or `recipe`."""
+
+    verb: Verb
+    study: str
+    data: str
+    fingerprint: str
+    """Of the whole data set."""
+    metric: Metric
+    searched: int
+    held_back: int
+    """Examples, like `searched`."""
+    space: list[Dimension]
+    proposals: list[Proposal]
+    """In the order in which they were made, the baseline first."""
+    baseline: Finalist
+    best: Finalist
+    cheapest: Finalist
+    """The quickest config that came within the margin of `best` in the search, or `best`."""
+    confirmation: Confirmation
+    fits: int
+    """All that it rests on, whether they were trained for it or found in the store."""
+    importance: dict[str, float] = field(default_factory=dict)
+    """Each dimension's share, from 0 to 1."""
+
+    @property
+    def keeps_baseline(self) -> bool:
+        return self.confirmation.verdict != "better"
+
+    @property
+    def chosen(self) -> Finalist:
+        return self.baseline if self.keeps_baseline else self.best
