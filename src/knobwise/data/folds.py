@@ -128,11 +128,12 @@ def _tenth(labels: np.ndarray, groups: np.ndarray, random: np.random.RandomState
     shares = _deal(labels, groups, _VALIDATION_SHARES, random)
     totals = np.bincount(labels)
 
-    def faults(share: int) -> tuple[bool, int, bool]:
+    def faults(share: int) -> tuple[bool, int, int]:
         taken = np.bincount(labels[shares == share], minlength=len(totals))
         size = taken.sum()
         emptied = int(((taken == totals) & (totals > 0)).sum())
-        return size == 0, emptied, not len(labels) <= 15 * size <= 2 * len(labels)
+        error = abs(_VALIDATION_SHARES * size - len(labels))
+        return size == 0, emptied, max(0, 3 * error - len(labels))  # within a third is fair
 
     return shares == min(random.permutation(_VALIDATION_SHARES).tolist(), key=faults)
 

@@ -1,8 +1,11 @@
 """Pieces of the sentences that tell a user how their data was understood."""
 
+import re
 from collections.abc import Sequence
 
 _LONGEST_NAME = 60
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+"""What would move a terminal's cursor, turn a line around, or fail to encode."""
 
 
 def quoted(name: object) -> str:
@@ -14,7 +17,7 @@ def quoted(name: object) -> str:
 
 def printable(text: str) -> str:
     """`text` with its control characters escaped, such as a file's name or a library's error."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+    return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from knobwise.data.labelled import headings
 from knobwise.data.labelled.numbers import is_number
-from knobwise.data.labelled.table import Account, Name, Table, as_cells
+from knobwise.data.labelled.table import Account, Column, Name, Table, as_cells
 from knobwise.data.wording import listed, printable, quoted
 from knobwise.errors import suggest
 
@@ -41,28 +41,29 @@ class _Shape:
     """What a sample of one column's cells is like."""
 
     filled: int
+    """How many cells of the whole column are not empty."""
     distinct: int
+    repeats: bool
+    """It has a few values, which recur."""
     numeric: bool
     words: float
+    """The mean number in a cell."""
 
     @classmethod
-    def of(cls, table: Table, name: Name) -> "_Shape":
-        column = table.columns[name]
+    def of(cls, column: Column) -> "_Shape":
         if isinstance(column, list):
-            column = [cell for cell in column if cell]
-        # Drawn at random: every nth row could meet only one class of several that take turns.
-        chosen = np.random.RandomState(0).permutation(len(column))[:_SAMPLE].tolist()
-        sample = as_cells(
-            [column[at] for at in chosen] if isinstance(column, list) else column[chosen]
-        )
-        cells = [cell.strip().casefold() for cell in sample if cell.strip()]
-        numeric = 2 * sum(map(is_number, cells[:200])) > len(cells[:200])
-        words = [len(_WORD.findall(cell[:2000])) for cell in cells[:200]]
-        return cls(len(cells), len(set(cells)), numeric, sum(words) / max(1, len(words)))
-
-    @property
-    def repeats(self) -> bool:
-        return 1 < self.distinct <= max(0.5 * self.filled, min(self.filled - 1, 5))
+            column = np.array([cell for cell in column if cell.strip()], dtype=object)
+        else:
+            column = column[~np.isnan(column)]
+        # Drawn at random: every nth row could meet only one of the classes that take turns.
+        chosen = np.random.RandomState(0).permutation(len(column))[:_SAMPLE]
+        cells = [cell.strip().casefold() for cell in as_cells(column[chosen])]
+        distinct = len(set(cells))
+        repeats = 1 < distinct <= max(len(cells) / 2, min(len(cells) - 1, 5))
+        few = cells[:200]
+        numeric = 2 * sum(map(is_number, few)) > len(few)
+        words = sum(len(_WORD.findall(cell[:2000])) for cell in few) / max(1, len(few))
+        return cls(len(column), distinct, repeats, numeric, words)
 
 
 def choose_columns(table: Table, wanted: Wanted, account: Account) -> Roles:
@@ -164,11 +165,9 @@ class _Finder:
                 return True
             return shape.words >= (4 if shape.repeats else 2)
 
-        prose = [name for name in wordy if is_prose(name)]
+        prose = self._well_filled([name for name in wordy if is_prose(name)])
         longest = max((self._shape(name).words for name in prose), default=0)
         prose = [name for name in prose if self._shape(name).words >= min(4, longest / 2)]
-        fullest = max((self._shape(name).filled for name in prose), default=0)
-        prose = [name for name in prose if 2 * self._shape(name).filled >= fullest]
         return [name for name in prose if name in named] or prose
 
     def labels(self, *, has_text: bool) -> list[Name]:
@@ -177,10 +176,10 @@ class _Finder:
             return filled
         recurring = self._where(lambda shape: shape.repeats)
         if not has_text and len(filled) == len(recurring) == 2:  # short texts that recur too
-            fewest = min(self._shape(name).distinct for name in filled)
-            recurring = [name for name in filled if self._shape(name).distinct == fewest]
+            sizes = {name: (self._shape(name).distinct, self._shape(name).words) for name in filled}
+            recurring = [name for name in filled if sizes[name] == min(sizes.values())]
         named = [name for name in recurring if headings.words(name) & headings.LIKELY_LABEL]
-        return named or recurring or self.called(headings.LIKELY_LABEL)
+        return named or self._well_filled(recurring) or self.called(headings.LIKELY_LABEL)
 
     def last_resort(self) -> list[Name]:
         """Texts of a word or two count if the table has nothing else to learn from."""
@@ -188,12 +187,17 @@ class _Finder:
         rest = [name for name in filled if not headings.words(name) & {"id", "index"}]
         return rest if len(rest) == 1 and not self._shape(rest[0]).numeric else []
 
+    def _well_filled(self, names: list[Name]) -> list[Name]:
+        """Not the columns where someone made a remark on a few rows."""
+        fullest = max((self._shape(name).filled for name in names), default=0)
+        return [name for name in names if 10 * self._shape(name).filled >= fullest]
+
     def _where(self, holds: Callable[[_Shape], bool]) -> list[Name]:
         return [name for name in self._free if holds(self._shape(name))]
 
     def _shape(self, name: Name) -> _Shape:
         if name not in self._shapes:
-            self._shapes[name] = _Shape.of(self._table, name)
+            self._shapes[name] = _Shape.of(self._table.columns[name])
         return self._shapes[name]
 
     def _ambiguity(self, candidates: list[Name], role: str) -> str:

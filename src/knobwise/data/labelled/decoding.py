@@ -85,8 +85,9 @@ def _as_western(data: bytes, account: Account) -> tuple[str, str]:
         return _NOT_UTF8.sub(lambda byte: _WINDOWS_1252[ord(byte[0]) - 0xDC00], text), "utf-8"
 
     # In Western languages accented letters stand alone. In other scripts they make whole words.
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", data[:_SAMPLE])]
-    if sum(run for run in runs if run > 2) > max(10, sum(runs) // 3):
+    sample = data[:_SAMPLE]
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
+    if sum(run for run in runs if run > 2) > max(10, min(0.8 * sum(runs), len(sample) / 20)):
         raise account.refusal(
             "this is not UTF-8, UTF-16 or Western European text. Name its encoding with "
             "--encoding (such as cp1251, cp1256, gb18030, shift_jis or euc-kr), or save it again "

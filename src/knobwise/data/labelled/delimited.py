@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from knobwise.data.labelled.grid import TOP, Profile, Row, is_blank, tabulate
+from knobwise.data.labelled.grid import TOP, Profile, Row, has_no_digits, is_blank, tabulate
 from knobwise.data.labelled.headings import Hints, could_be_header
 from knobwise.data.labelled.limits import check_limit
 from knobwise.data.labelled.records import (
@@ -103,14 +103,23 @@ class _Mender:
     def _unquoted(self) -> Iterator[tuple[int, Row]]:
         """Each record and its line, less the effects of quotes that were only part of a text."""
         records = self._records
+        doubtful = records.ends if records.ends and not self._is_well_quoted() else {}
         for start, row in zip(records.starts, records.rows, strict=True):
-            if start in records.ends and (swallowed := self._swallowed(start, row)):
+            if start in doubtful and (swallowed := self._swallowed(start, row)):
                 records.misquoted.update((start, records.ends[start]))
                 yield from swallowed
             elif start in records.misquoted and len(row) < self._width:
                 yield start, split_plainly(self._lines[start - 1], self._separator)
             else:
                 yield start, row
+
+    def _is_well_quoted(self) -> bool:
+        """Whether quotes protect a separator somewhere, and nothing breaks the rules."""
+        records = self._records
+        return not records.misquoted and any(
+            start not in records.ends and self._separator in "".join(row)
+            for start, row in zip(records.starts, records.rows, strict=True)
+        )
 
     def _swallowed(self, start: int, record: Row) -> list[tuple[int, Row]]:
         """The rows between two stray quotes. A true cell of several lines gives none."""
@@ -145,7 +154,7 @@ def _width(rows: list[Row], hints: Hints) -> int:
     usual, count = widths.most_common(1)[0]
     if count < 0.8 * widths.total():
         usual = min(width for width, n in widths.items() if 4 * n >= count)
-    top = [index for index, row in enumerate(rows[:TOP]) if could_be_header(row)][:3]
+    top = [index for index, row in enumerate(rows[:TOP]) if could_be_header(row)]
     if not top:
         return usual
     index = max(top, key=lambda index: (hints.known(rows[index]), len(rows[index]) == usual))
@@ -153,11 +162,12 @@ def _width(rows: list[Row], hints: Hints) -> int:
     if len(header) == usual - 1 and _are_row_numbers(rows[index + 1 :], usual):
         rows[index] = ("", *header)  # R leaves out the heading of the row names
         return usual
-    if hints.known(header) and not any(len(rows[other]) == usual for other in top if other > index):
+    if hints.known(header) > 1:
         return len(header)
-    if hints.known(header) > 1 or (index == 0 and len(header) == max(widths)):
-        return len(header)
-    return usual
+    # Rows may leave out their last cells, which then only the header has.
+    first = rows[0]
+    is_header = hints.known(first) and len(first) == max(widths) and first[-1].strip()
+    return len(first) if is_header and has_no_digits(first) else usual
 
 
 def _are_row_numbers(rows: list[Row], width: int) -> bool:

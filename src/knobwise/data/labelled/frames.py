@@ -35,8 +35,10 @@ def read_parquet(data: bytes, account: Account) -> Table:
         _check_size(about.num_rows, about.num_columns, account)
         size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
         check_limit("bytes", size, f"{account.file}, unpacked,")
-        frame = file.read().flatten().to_pandas(ignore_metadata=True)
-    except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
+        table = file.read().flatten()
+        table.validate(full=True)
+        frame = table.to_pandas(ignore_metadata=True)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise account.refusal(
             f"this Parquet file is damaged ({printable(str(error))}). Copy or save it again."
         ) from error

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from knobwise.data.labelled.headings import Hints, could_be_header
 from knobwise.data.labelled.limits import check_limit
@@ -21,30 +21,47 @@ class Profile:
 
     def __init__(self, rows: Sequence[Row]) -> None:
         # Distinct rows, so that a repeated header is no evidence for itself.
-        step = 1 + len(rows) * len(rows[0]) // 200_000 if rows else 1
+        step = 1 + len(rows) * len(rows[0]) // 60_000 if rows else 1
         sample = dict.fromkeys(map(tuple, [*rows[: 4 * TOP], *rows[::step]]))
-        self._numeric: list[int] = []
+        self._numeric: set[int] = set()
         self._categories: dict[int, Counter[str]] = {}
         self.lengths: list[int] = []
         for position, column in enumerate(zip(*sample, strict=True)):
             cells = [cell.strip().casefold() for cell in column if cell.strip()]
             counts = Counter(cells)
             self.lengths.append(sum(map(len, cells)))
-            if cells and sum(map(is_number, cells)) >= min(0.75 * len(cells), len(cells) - 0.5):
-                self._numeric.append(position)
-            elif cells and 2 * sum(n for n in counts.values() if n > 1) >= len(cells):
+            if 2 * len(cells) < len(column):  # a remark on a few rows says nothing of the others
+                continue
+            if sum(map(is_number, cells)) >= min(0.75 * len(cells), len(cells) - 0.5):
+                self._numeric.add(position)
+            if 2 * sum(n for n in counts.values() if n > 1) >= len(cells):
                 self._categories[position] = counts
 
-    def fit(self, row: Row, *, counted_in: bool = False) -> int:
-        """The number of cells that look like their column, less the number that do not.
+    @property
+    def lone_values(self) -> int:
+        """How many values occur just once, in the columns where most recur."""
+        return sum(n == 1 for counts in self._categories.values() for n in counts.values())
 
-        `counted_in` says that the row is one of those profiled.
-        """
+    def without_classes(self, row: Row) -> Row:
+        """The row with a dash for each value that recurs in its column."""
+        recurring = {
+            at for at, counts in self._categories.items() if counts[row[at].strip().casefold()] > 1
+        }
+        return ["-" if at in recurring else cell for at, cell in enumerate(row)]
+
+    def fit(self, row: Row) -> int:
+        """How many cells of a new row look like their column's, less how many do not."""
+        numeric = self._numeric - self._categories.keys()
+        return self._votes(row, numeric, self._categories.keys(), 1)
+
+    def own_fit(self, row: Row) -> int:
+        """The same for a row that was profiled. A number is data even if it never recurs."""
+        return self._votes(row, self._numeric, self._categories.keys() - self._numeric, 2)
+
+    def _votes(self, row: Row, numeric: Set[int], categories: Set[int], least: int) -> int:
         cells = [cell.strip().casefold() for cell in row]
-        votes = [is_number(cells[at]) for at in self._numeric if cells[at]]
-        votes += [
-            counts[cells[at]] > counted_in for at, counts in self._categories.items() if cells[at]
-        ]
+        votes = [is_number(cells[at]) for at in numeric if cells[at]]
+        votes += [self._categories[at][cells[at]] >= least for at in categories if cells[at]]
         return 2 * sum(votes) - len(votes)
 
 
@@ -82,6 +99,8 @@ def tabulate(rows: list[Row], places: list[int], hints: Hints, account: Account)
         account.notes.append("It has no header, so its columns are numbered from 0.")
     else:
         names = unique_names(rows[header])
+        if not hints.known(rows[header]):
+            account.notes.append(f"Took {account.places([places[header]])} to be the header.")
         if again := {index for index in kept if rows[index] == rows[header]}:
             account.skipped["with the header again"] += [places[index] for index in sorted(again)]
             body = [index for index in kept if index not in again]
@@ -99,29 +118,47 @@ def _table(names: Sequence[Name], rows: list[Row], places: list[int], kept: Sequ
 
 def _header(rows: list[Row], hints: Hints) -> tuple[int | None, int]:
     """The index of the header, if there is one, and of the first row of data."""
-    top = rows[:TOP]
     profile = Profile(rows)
-    fits = [profile.fit(row, counted_in=True) for row in top]
+    fits = [profile.own_fit(row) for row in rows[:TOP]]
+    header = _known_header(rows, fits, profile, hints)
+    if header is None and _is_numbered(rows[0]) and not all(map(is_number, rows[-1])):
+        header = 0
+    if header is None:
+        header = _odd_row(rows, fits, profile)
+    if header is None:
+        return None, next((at for at, row in enumerate(rows[:TOP]) if _filled(row) > 1), 0)
+    return header, header + 1
+
+
+def _known_header(rows: list[Row], fits: list[int], profile: Profile, hints: Hints) -> int | None:
+    """The row with most known headings. A class may be called `question`, or like its column."""
     data = [index for index, fit in enumerate(fits) if fit > 0]
-
     # Details of an export, above the header, can look like a row or two of data.
-    early = range(data[2] if len(data) > 2 else len(top))
-    known = [hints.known(top[index]) if fits[index] <= 0 else 0 for index in early]
-    if any(known):
-        header = known.index(max(known))
-        return header, header + 1
-    if _is_numbered(top[0]) and not all(map(is_number, rows[-1])):
-        return 0, 1
+    early = rows[: data[2] if len(data) > 2 else TOP]
+    known = [hints.known(profile.without_classes(row)) for row in early]
+    named = [at for at, count in enumerate(known) if count and (fits[at] <= 0 or at == 0)]
+    return max(
+        named, key=lambda at: (known[at], _filled(rows[at]), has_no_digits(rows[at])), default=None
+    )
 
-    filled = [sum(bool(cell.strip()) for cell in row) for row in top]
-    above = range(data[0] if data else min(1, len(top) - 1))
-    odd = [index for index in above if fits[index] < 0 and could_be_header(top[index])]
-    if odd:
-        # Group names may stand above the header, but a row with a sentence in it is data.
-        header = max(odd, key=lambda index: (filled[index], _is_terse(top[index]), index))
-        if _is_terse(top[header]) or fits[header] < -1 or _is_over_numbers(top[header], rows[-1]):
-            return header, header + 1
-    return None, next((index for index, cells in enumerate(filled) if cells > 1), 0)
+
+def _odd_row(rows: list[Row], fits: list[int], profile: Profile) -> int | None:
+    """A row above the data whose label no other row has, or that has words over numbers."""
+    above = next((index for index, fit in enumerate(fits) if fit > 0), min(1, len(rows) - 1))
+    odd = [index for index in range(above) if fits[index] < 0 and could_be_header(rows[index])]
+    if not odd:
+        return None
+    nothing_else_odd = len(rows) > 10 and profile.lone_values <= above * -min(fits)
+    # Names for groups of columns may stand above the header, and rows of rare classes below it.
+    if nothing_else_odd or _is_over_numbers(rows[odd[-1]], rows[-1]):
+        odd.reverse()
+    header = max(odd, key=lambda index: _filled(rows[index]))
+    short = _is_short(rows[header], 15 if nothing_else_odd else 3)
+    return header if short or _is_over_numbers(rows[header], rows[-1]) else None
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def _is_numbered(row: Row) -> bool:
@@ -130,8 +167,13 @@ def _is_numbered(row: Row) -> bool:
     return len(cells) > 1 and cells == [str(position) for position in range(len(cells))]
 
 
-def _is_terse(row: Row) -> bool:
-    return all(len(cell.split()) <= 3 and len(cell.strip()) <= 40 for cell in row)
+def has_no_digits(row: Row) -> bool:
+    """Headings seldom have any, while a title often has a date."""
+    return not any(map(str.isdigit, "".join(row)))
+
+
+def _is_short(row: Row, words: int) -> bool:
+    return all(len(cell.split()) <= words and len(cell.strip()) <= 15 * words for cell in row)
 
 
 def _is_over_numbers(row: Row, below: Row) -> bool:

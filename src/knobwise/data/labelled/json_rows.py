@@ -50,7 +50,8 @@ def _lines(text: str, whole: json.JSONDecodeError, account: Account) -> Iterator
     broken = []
     for place in places:
         try:
-            record = _decode(lines[place - 1].strip().removesuffix(","))
+            line = lines[place - 1].strip().removesuffix(",")
+            record = _decode(line[:-2] + "}" if line.endswith(",}") else line)
         except json.JSONDecodeError:
             record = None
         if isinstance(record, dict | list):

@@ -50,6 +50,7 @@ def read_labelled(parts: list[Part], wanted: Wanted, hints: Hints, *, needs_text
     roles = choose_columns(table, wanted, accounts[0])
     found = [examples_of(table, roles, accounts[0], needs_text=needs_text)]
     implicit = table.implicit
+    hints = replace(hints, names=frozenset(plain(n) for n in table.columns if isinstance(n, str)))
     for part, account in zip(parts[1:], accounts[1:], strict=True):
         table = read_table(part.origin, hints, account)
         own = choose_columns(table, _like(roles, wanted, table), account)
@@ -78,8 +79,8 @@ def _like(first: Roles, wanted: Wanted, table: Table) -> Wanted:
 
 
 def _roles_note(roles: Roles) -> str:
-    text = "no column" if roles.text is None else f"column {quoted(roles.text)}"
-    note = f"The text is in {text} and the label in column {quoted(roles.label)}"
+    text = "There is no text" if roles.text is None else f"The text is column {quoted(roles.text)}"
+    note = f"{text}, and the label is column {quoted(roles.label)}"
     if roles.group is not None:
         note += f"; rows with the same {quoted(roles.group)} stay together"
     if roles.others:

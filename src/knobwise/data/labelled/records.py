@@ -149,18 +149,22 @@ def _rank(lines: list[str], dialect: Dialect, hints: Hints) -> tuple[bool, bool,
         for row, start in zip(records.rows, records.starts, strict=True)
         if len(row) > 1 and start not in records.misquoted
     )
-    if not widths:
-        return False, False, False, 0.0
     first = [row for row in records.rows[:TOP] if len(row) > 1][:3]
+    if not first and not widths:
+        return False, False, False, 0.0
     most = 2 * sum(len(row) > 1 for row in records.rows) >= len(records.rows)
-    named = any(hints.known(row) > (not most) for row in first)
-    regular = max(widths.values()) / len(records.rows)
+    regular = max(widths.values(), default=0) / len(records.rows)
+    # One known word may be part of a sentence, unless its row is as wide as most others.
+    named = any(
+        hints.known(row) + (4 * widths[len(row)] > 3 * len(records.rows)) > 1 for row in first
+    )
     return most or named, named, has_classes(records.rows), regular
 
 
 def _starts_with_labels(lines: list[str]) -> bool:
     """Whether first words recur as labels do. Those of plain sentences have a long tail."""
-    sample = [line.split(None, 1) for line in lines[:: 1 + len(lines) // 20_000] if line.strip()]
+    spread = [*lines[:1000], *lines[1000 :: 1 + len(lines) // 20_000]]
+    sample = [line[:200].split(None, 1) for line in spread if line.strip()]
     counts = Counter(words[0] for words in sample if len(words) > 1)
     if 2 * sum(n for word, n in counts.items() if set(word) & set(SEPARATORS)) > len(sample):
         return False
