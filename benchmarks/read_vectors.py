@@ -75,9 +75,10 @@ def main() -> None:
         print(
             f"{path.stat().st_size / 1e9:.2f} GB of {options.form}: {words:,} words, {WIDTH} wide"
         )
-        first = None
+        # A spawned process would start with this one's peak as its own.
+        context, first = multiprocessing.get_context("forkserver"), None
         for name, read in readers.items():
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            with ProcessPoolExecutor(1, context) as process:
                 vectors, seconds, peak = process.submit(measured, read, path, wanted).result()
             print(f"{name:16} {seconds:6.1f} CPU seconds {peak / 1e6:6.0f} MB at peak", flush=True)
             first = vectors if first is None else first

@@ -29,7 +29,7 @@ FILLERS = ("the", "a", "film", "was", "it", "and", "of", "very", "this", "that")
 QUICK = {
     "cnn": {"maps": 8, "epochs": 8, "batch_size": 10},
     "linear": {"features": "bow+vectors", "classifier": "logistic"},
-    "lim": {"filters": 12, "epochs": 10, "learning_rate": 0.01},
+    "lim": {"filters": 12, "units": 16, "epochs": 10, "learning_rate": 0.01},
     "torch_net.py:fit": {"learning_rate": 0.02},
     "transformer.py:fit": {"learning_rate": 0.01, "epochs": 10},
 }

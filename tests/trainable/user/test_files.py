@@ -5,6 +5,8 @@ import pickle
 import re
 import shutil
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -151,6 +153,15 @@ def test_a_failed_import_shows_only_the_users_lines(project, write):
         user_model("m.py:fit", project).warm_up({}, "cpu")
     files = re.findall(r'File "(.*)"', as_failure(raised.value).details)
     assert files == [__file__, str(project / "m.py"), str(project / "helper.py")]
+
+
+def test_the_manuals_example_runs(project, write):
+    manual = (Path(__file__).parents[3] / "docs" / "own-model.md").read_text()
+    write({"my_model.py": re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0]})
+    model = user_model("my_model.py:fit", project)
+    train = SimpleNamespace(texts=["very good", "very bad"], labels=["up", "down"])
+    trial = SimpleNamespace(train=train, test=SimpleNamespace(texts=["bad", "good"]))
+    assert list(model.fit(model.resolve({"ngrams": 2}), trial)) == ["down", "up"]
 
 
 def test_pdb_lists_the_users_file(project, write):
