@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from knobwise.hashing import digest
 from knobwise.records import BASELINE, Level, Manifest
-from knobwise.tracking import names
+from knobwise.tracking import names, views
 from knobwise.tracking.entities import RunData, run_name, texts
 from knobwise.tracking.formats import SuiteManifest, encode_manifest
 from knobwise.tracking.store import Store
@@ -68,7 +68,7 @@ class Experiment:
                 if config := self._manifest.configs.get(identity):
                     trials = (trial for replicate in config.trials for trial in replicate)
                     places = {runs[trial][0].experiment_id for trial in trials if trial in runs}
-                    tags[names.NOTE] = _links(identity, sorted(places - {self.id}))
+                    tags[names.NOTE] = views.trials_note(identity, self.id, places)
                 self._update(run, summary.metrics, tags)
 
     def attach_report(self, html: str) -> None:
@@ -121,12 +121,7 @@ class Experiment:
 
 def open_experiment(store: Store, name: str) -> str:
     """The id of the study's experiment, which is made if need be."""
-    client = store.client
-    tags = {
-        names.KIND: "study",
-        # Makes the UI open on the runs table rather than on its view for generative models.
-        "mlflow.experimentKind": "custom_model_development",
-    }
+    client, tags = store.client, views.experiment_tags()
     experiment = client.get_experiment_by_name(name)
     if experiment and experiment.lifecycle_stage != "active":
         # A deleted experiment still holds its name, and only a live one can be renamed.
@@ -148,10 +143,3 @@ def _config_name(level: Level, several_data_sets: bool) -> str:
     name = BASELINE if level.factor == BASELINE else f"{level.factor}={level.name}"
     context = [level.data] * several_data_sets + [f"{k}={v}" for k, v in level.across.items()]
     return f"{name} ({', '.join(context)})" if context else name
-
-
-def _links(config: str, experiments: list[str]) -> str:
-    """Markdown for the run's description."""
-    search = f"searchFilter=tags.%60{names.CONFIG}%60%3D%27{config}%27"
-    links = [f"[experiment {id_}](#/experiments/{id_}/runs?{search})" for id_ in experiments]
-    return f"Shares trials with {', '.join(links)}." if links else ""

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from knobwise.errors import InputError, suggest
 from knobwise.records import Config, Failure, Manifest, Outcome, StudyRecord
-from knobwise.tracking import embedded, names
+from knobwise.tracking import embedded, names, views
 from knobwise.tracking.connection import explaining_errors, mlflow_client
 from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.formats import SuiteManifest, decode_manifest, read_outcome
@@ -29,6 +29,8 @@ _MOST_SEARCHES = 50
 class StoredStudy:
     name: str
     planned: datetime
+    link: str
+    """Its table, relative to the address of MLflow's UI."""
 
 
 class Store:
@@ -56,7 +58,7 @@ class Store:
             for experiment, name in self._experiments().items():
                 if run := self.study_run(experiment):
                     planned = datetime.fromtimestamp(run.info.start_time // 1000, UTC)
-                    found.append(StoredStudy(name, planned))
+                    found.append(StoredStudy(name, planned, views.study_link(experiment)))
         return sorted(found, key=lambda study: study.planned, reverse=True)
 
     def read(self, name: str) -> list[StudyRecord]:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import warnings
 from collections.abc import Callable
 
 from knobwise.errors import InputError
@@ -21,13 +22,15 @@ def serve_ui(store: Store, port: int, ready: Callable[[str], None]) -> None:
         reason = os.strerror(error.errno or 0)
         raise InputError(f"Cannot use port {port}: {reason}. Choose another with --port.") from None
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    os.environ["MLFLOW_ENABLE_AI_GATEWAY"] = "false"
     import uvicorn
     from mlflow.server import constants
 
     os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.location.uri
     os.environ[constants.REGISTRY_STORE_URI_ENV_VAR] = store.location.uri
     os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = store.location.artifacts.as_uri()
-    from mlflow.server.fastapi_app import app
+    with warnings.catch_warnings(action="ignore"):  # of MLflow's own deprecated imports
+        from mlflow.server.fastapi_app import app
 
     with listener:
         ready(f"http://{_HOST}:{listener.getsockname()[1]}/")

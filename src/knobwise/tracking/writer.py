@@ -52,8 +52,12 @@ class Writer:
                 self._lock = FileLock(self._folder / "lock")
                 self._lock.acquire()
                 self._adopt_leftovers()
-            for path in sorted(self._folder.glob("*.json")):
-                self._deliver(path, again=True)
+            try:
+                for path in sorted(self._folder.glob("*.json")):
+                    self._deliver(path, again=True)
+            except BaseException:
+                self._lock.release()  # a notebook's next run must be able to take them over
+                raise
         self._thread = threading.Thread(target=self._work, name="knobwise-writer", daemon=True)
         self._thread.start()
 

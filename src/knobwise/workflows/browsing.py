@@ -4,22 +4,24 @@ import logging
 import threading
 import webbrowser
 
-from knobwise.tracking import Location, serve_ui
+from knobwise.tracking import serve_ui
 from knobwise.workflows.reporting import open_store
 
 log = logging.getLogger(__name__)
 
 
 def browse(port: int, *, browser: bool) -> None:
-    """Serve until interrupted. A tracking server has a UI of its own, so that one is opened."""
+    """Open the newest study, and serve until interrupted. A tracking server has its own UI."""
+    store = open_store()
+    newest = next((study.link for study in store.studies()), "")
 
     def show(address: str) -> None:
-        log.info("The MLflow UI is at %s", address)
+        link = f"{address.rstrip('/')}/{newest}"
+        log.info("The MLflow UI is at %s", link)
         if browser:
-            threading.Thread(target=webbrowser.open, args=[address]).start()
+            threading.Thread(target=webbrowser.open, args=[link]).start()
 
-    location = Location.from_environment()
-    if location.uri.startswith(("http://", "https://")):
-        show(str(location))
+    if store.location.uri.startswith(("http://", "https://")):
+        show(str(store.location))
     else:
-        serve_ui(open_store(), port, show)
+        serve_ui(store, port, show)

@@ -1,0 +1,1 @@
+from tests.workflows.conftest import project  # noqa: F401

@@ -1,0 +1,88 @@
+"""Bad input gets one paragraph and exit status 2, before Ray starts."""
+
+import socket
+
+import pytest
+from click.testing import CliRunner
+
+from knobwise.cli import main
+from knobwise.cluster import Cluster
+
+
+@pytest.fixture
+def refusal(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setenv("KNOBWISE_HOME", str(project.location.home))
+    monkeypatch.setattr(Cluster, "__init__", lambda self: pytest.fail("Ray was started"))
+
+    def refuse(*arguments):
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert (result.exit_code, result.stdout) == (2, "")
+        *_, last = result.stderr.strip().splitlines()
+        assert last.startswith("Error: ")
+        return last
+
+    return refuse
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--set", "replicats=2"], "Did you mean 'replicates'?"),
+        (["--set", "factors.nose=[1]"], "Did you mean 'noise'?"),
+        (["--set", "data=gone.csv"], "There is no file gone.csv"),
+        (["--set", "folds=100"], "100 folds"),
+        (["--set", "model=cnn", "--set", "factors.maps=[0]"], "factors.maps"),
+        (["--set", "model=cnn", "--set", "baseline.vectors=reviews.csv"], "reviews.csv"),
+        (["--text", "body"], "--set data.text"),
+        (["--jobs", "0"], "--jobs"),
+    ],
+)
+def test_run(project, refusal, arguments, message):
+    assert message in refusal("run", project.study(), "--json", *arguments)
+
+
+def test_a_misspelt_study(refusal):
+    assert "Did you mean 'region-size'?" in refusal("run", "regoin-size")
+    assert "There is no file gone.yaml" in refusal("plan", "gone.yaml")
+
+
+def test_a_failed_download(project, refusal, monkeypatch):
+    from knobwise.data import download
+
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unheard.getsockname()[1]}/file"
+        made = download.Remote.__getattribute__
+        monkeypatch.setattr(
+            download.Remote,
+            "__getattribute__",
+            lambda self, name: url if name == "url" else made(self, name),
+        )
+        assert url in refusal("run", project.study(data="cr"))
+        assert url in refusal("run", project.study(model="cnn", baseline={"vectors": "glove-50"}))
+
+
+def test_no_store_yet(project, refusal):
+    assert "There is no store" in refusal("report", "study")
+    assert "There is no store" in refusal("ui")
+    assert "Did you mean 'macro-f1'?" in refusal("report", "study", "--metric", "macrof1")
+    assert not project.location.home.exists()
+
+
+def test_a_store_that_is_a_file(project, refusal):
+    project.location.home.touch()
+    assert "KNOBWISE_HOME" in refusal("run", project.study())
+
+
+def test_init_overwrites_nothing(project, refusal):
+    project.write("mine.yaml", "# my work")
+    arguments = ["reviews.csv", "--set", "baseline.vectors=random"]
+    assert "exists already" in refusal("init", *arguments, "--out", "mine.yaml")
+    project.write("reviews.yaml", "# my work")
+    for _ in range(2):
+        assert "Wrote reviews-2.yaml" in CliRunner().invoke(main, ["init", *arguments]).stdout
+    assert (project.folder / "reviews.yaml").read_text() == "# my work"
+    CliRunner().invoke(main, ["init", *arguments, "--out", "fits/elsewhere.yaml"])
+    assert CliRunner().invoke(main, ["init", "fits/elsewhere.yaml"]).exit_code == 2
+    assert "path: ../reviews.csv" in (project.folder / "fits/elsewhere.yaml").read_text()

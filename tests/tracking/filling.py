@@ -1,0 +1,23 @@
+"""Put a simulated study into a store, the way a run would."""
+
+from knobwise.tracking import Experiment, Parcel, Writer
+
+
+def parcels(experiment, record):
+    for config in record.manifest.configs.values():
+        for replicate, trials in enumerate(config.trials):
+            for fold, trial in enumerate(trials):
+                parcel = Parcel.addressed(experiment, config, replicate, fold)
+                if trial in record.outcomes:
+                    parcel.fill_with_outcome(record.outcomes[trial], accuracy=0)
+                    yield parcel
+                elif trial in record.failures:
+                    parcel.fill_with_failure(record.failures[trial])
+                    yield parcel
+
+
+def fill(store, record):
+    experiment = Experiment(store, record.manifest)
+    with Writer(store) as writer:
+        for parcel in parcels(experiment, record):
+            writer.send(parcel)

@@ -1,0 +1,136 @@
+"""Writing to a real MLflow store and reading it back, with no Ray."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from knobwise import InputError
+from knobwise.records import Failure
+from knobwise.tracking import Experiment, Location, Parcel, Store, Writer
+from knobwise.tracking.formats import decode_manifest, encode_manifest
+from tests.analysis.simulate import simulate
+from tests.tracking.filling import fill, parcels
+
+AWKWARD = ["<script>", "=1+1", "a_b & 5%", 'it\'s "so" `x`', "../..", "\0"]
+
+
+@pytest.fixture(scope="module")
+def empty_store(tmp_path_factory):
+    return Store(Location(tmp_path_factory.mktemp("empty")))
+
+
+@pytest.fixture
+def store(empty_store, tmp_path):
+    home = tmp_path / "a store, 100% mine?"
+    shutil.copytree(empty_store.location.home, home)
+    return Store(Location(home))
+
+
+@pytest.fixture
+def record():
+    return simulate({"maps": {"10": -5}}, examples=60, replicates=1, folds=3)
+
+
+def statuses(store):
+    experiments = [experiment.experiment_id for experiment in store.client.search_experiments()]
+    return [run.info.status for run in store.search(experiments, "tags.`knobwise.kind` = 'trial'")]
+
+
+def test_a_study_comes_back_as_it_went_in(store):
+    record = simulate({"f": {"a": -5}}, examples=60, replicates=2, folds=3, failed=1, missing=1)
+    fill(store, record)
+    (found,) = store.read(record.manifest.name)
+    assert encode_manifest(found.manifest) == encode_manifest(record.manifest)
+    assert found.failures == record.failures
+    assert found.outcomes.keys() == record.outcomes.keys()
+    for trial, outcome in record.outcomes.items():
+        stored = found.outcomes[trial]
+        np.testing.assert_array_equal(stored.predicted, outcome.predicted)
+        np.testing.assert_allclose(stored.probabilities, outcome.probabilities, rtol=1e-6)
+        assert (stored.curves, stored.best_epoch) == (outcome.curves, outcome.best_epoch)
+
+
+@pytest.mark.parametrize("name", AWKWARD[:-1])
+def test_users_text_stays_text(store, name):
+    factors = {name: dict.fromkeys(AWKWARD, -1)}
+    record = simulate(
+        factors, name=name, classes=tuple(AWKWARD), examples=60, replicates=1, folds=1
+    )
+    trial, outcome = next(iter(record.outcomes.items()))
+    outcomes = {trial: replace(outcome, curves={key: [(1, np.nan)] for key in AWKWARD})}
+    fill(store, replace(record, outcomes=outcomes))
+    (found,) = store.read(name)
+    assert [level.name for level in found.manifest.levels[1:]] == AWKWARD
+    assert list(found.outcomes[trial].curves) == AWKWARD
+    assert store.location.report_path(name).parent == store.location.home / "reports"
+
+
+@pytest.mark.parametrize("step", ["create_run", "log_batch", "log_artifacts", "set_terminated"])
+@pytest.mark.parametrize("completed", [False, True])
+def test_a_write_cut_off_at_any_step_is_finished_once_by_the_next_run(
+    store, record, monkeypatch, step, completed
+):
+    class Killed(BaseException):
+        pass
+
+    def dying(*arguments, real=getattr(store.client, step), **options):
+        if completed:
+            real(*arguments, **options)
+        raise Killed
+
+    left_behind = store.location.outbox / "dead-writer"
+    left_behind.mkdir(parents=True)
+    for number, parcel in enumerate(parcels(Experiment(store, record.manifest), record)):
+        parcel.save(left_behind / f"{number}.json")
+    with monkeypatch.context() as patch:
+        patch.setattr(store.client, step, dying)
+        with pytest.raises(Killed):
+            Writer(store)
+    with Writer(store):
+        pass
+    assert statuses(store) == ["FINISHED"] * 6
+    assert store.read("simulated")[0].outcomes.keys() == record.outcomes.keys()
+    assert list(store.location.outbox.iterdir()) == []
+
+
+def test_a_live_writers_results_are_not_taken_over(store, record):
+    first = next(parcels(Experiment(store, record.manifest), record))
+    with Writer(store) as live:
+        (folder,) = store.location.outbox.iterdir()
+        first.save(folder / "on-its-way.json")
+        with Writer(store):
+            pass
+        (folder / "on-its-way.json").unlink()
+        live.send(first)
+    assert statuses(store) == ["FINISHED"]
+
+
+def test_an_outcome_outranks_a_later_failure(store, record):
+    fill(store, record)
+    config = next(iter(record.manifest.configs.values()))
+    parcel = Parcel.addressed(Experiment(store, record.manifest), config, 0, 0)
+    parcel.fill_with_failure(Failure("later"))
+    with Writer(store) as writer:
+        writer.send(parcel)
+    (found,) = store.read("simulated")
+    assert (len(found.outcomes), found.failures) == (6, {})
+
+
+def test_a_newer_format_is_refused_with_the_fix(record):
+    stored = json.loads(encode_manifest(record.manifest))
+    assert stored["format"] == 1
+    with pytest.raises(InputError, match="Upgrade knobwise"):
+        decode_manifest(json.dumps(stored | {"format": 2}))
+
+
+def test_a_damaged_database_gets_a_message(tmp_path):
+    (tmp_path / "mlflow.db").write_text("not a database" * 100)
+    with pytest.raises(InputError, match="Cannot use the MLflow store"):
+        Store(Location(tmp_path))
+
+
+def test_a_password_is_never_shown(tmp_path):
+    assert str(Location(tmp_path, "postgresql://me:s3@cret@db/x")) == "postgresql://db/x"
