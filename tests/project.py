@@ -31,7 +31,8 @@ def fit(settings, trial):
     started = time.time()
     if settings["fail"] or Path(f"fail-{settings['noise']}").exists():
         raise ValueError("the model broke")
-    while Path("hold").exists() and len(list(Path("fits").glob("*"))) >= int(Path("hold").read_text()):
+    hold = Path("hold")
+    while hold.exists() and len(os.listdir("fits")) >= int(hold.read_text()):
         time.sleep(0.05)
     time.sleep(settings["sleep"])
     draws = np.random.default_rng(trial.seed).random(len(trial.test))

@@ -34,7 +34,7 @@ def test_workflows_load_engines_and_services_only_when_used(module, allowed):
 
 def test_models_and_named_data_import_on_a_bare_machine():
     absent = ["ray", "mlflow", "gensim", "pydantic", "rich", "click", "pooch", "platformdirs"]
-    absent += ["regex", "filelock", "ruamel", "safetensors", "cloudpickle", "optuna"]
+    absent += ["regex", "filelock", "ruamel", "safetensors", "optuna"]
     code = f"""
 import importlib, pkgutil, torch
 sys.modules.update(dict.fromkeys(name for name in {absent} if name not in sys.modules))

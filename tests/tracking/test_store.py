@@ -76,7 +76,9 @@ def test_a_write_cut_off_at_any_step_is_finished_once_by_the_next_run(
     class Killed(BaseException):
         pass
 
-    def dying(*arguments, real=getattr(store.client, step), **options):
+    real = getattr(store.client, step)
+
+    def dying(*arguments, **options):
         if completed:
             real(*arguments, **options)
         raise Killed

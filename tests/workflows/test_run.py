@@ -29,7 +29,13 @@ def copy(finished, tmp_path):
 
 def test_a_level_equal_to_the_baseline_shares_its_trials(finished):
     output = json.loads(finished.first.stdout)
-    assert output["trials"] == dict(planned=12, finished=12, failed=0, missing=0, trained=12)
+    assert output["trials"] == {
+        "planned": 12,
+        "finished": 12,
+        "failed": 0,
+        "missing": 0,
+        "trained": 12,
+    }
     baseline, same, noisy = output["results"]
     assert (baseline["factor"], same["level"], noisy["level"]) == ("baseline", "0.1", "0.45")
     assert (same["difference"], same["verdict"]) == (0, "same")
