@@ -32,7 +32,7 @@ def test_it_says_what_to_tune_leave_and_avoid(record):
     assert report.answer[0] == (
         f"Tune regions: regions=7 gains {gain:.2f} points (95% interval {low:.2f} to {high:.2f})."
     )
-    assert sentence(report, "Leave").startswith("Leave maps and max_norm as they are")
+    assert sentence(report, "Leave").startswith("Leave maps at 100 and max_norm at default:")
     assert re.fullmatch(r"Avoid maps=10: it loses [78]\.\d\d points\.", sentence(report, "Avoid"))
     guessing = report.findings[0].panels[0].guessing
     assert f"largest class scores {guessing:.2f}%" in sentence(report, "The baseline")

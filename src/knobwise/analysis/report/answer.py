@@ -13,7 +13,7 @@ from knobwise.analysis.findings import (
     Progress,
     Row,
 )
-from knobwise.analysis.report.wording import Figures, count, listing, percent
+from knobwise.analysis.report.wording import Figures, count, listing, percent, setting
 
 _GATHERED: dict[Advice, tuple[str, str]] = {
     "tune": ("Tune", ": a level beats the baseline."),
@@ -59,11 +59,8 @@ def study_answer(study: Findings) -> list[Statement]:
     """What to tune, what to leave and what is undecided in one study."""
     advised = {kind: [f for f in study.factors if f.advice == kind] for kind in _GATHERED}
     answer = [_tune(study, factor) for factor in advised["tune"]]
-    if leave := advised["leave"]:
-        names = listing(factor.factor for factor in leave)
-        lead = f"Leave {names} as {'it is' if len(leave) == 1 else 'they are'}:"
-        rest = f" no level tried can gain more than {Figures(study.metric).margin}."
-        answer.append(Statement("leave", lead, rest))
+    if advised["leave"]:
+        answer.append(_leave(study, [factor.factor for factor in advised["leave"]]))
     answer += _undecided(study, advised["undecided"])
     return [*answer, *_avoid(study), Statement("context", "", _baseline(study)), *_wrong_way(study)]
 
@@ -152,6 +149,17 @@ def _tune(study: Findings, factor: Importance) -> Statement:
         return Statement("tune", f"Tune {name}{_places(study, helped)}:", f" {gain}.")
     rest = f" it helps{_places(study, helped)}, and most on {panel.title}, where {gain}."
     return Statement("tune", f"Tune {name}:", rest)
+
+
+def _leave(study: Findings, factors: Sequence[str]) -> Statement:
+    rest = f" no level tried can gain more than {Figures(study.metric).margin}."
+    baselines = [panel.baseline.config.settings for panel in study.panels]
+    values = {name: baselines[0].get(name) for name in factors}
+    if all(name in each and each[name] == values[name] for name in factors for each in baselines):
+        names = listing(f"{name} at {setting(value)}" for name, value in values.items())
+        return Statement("leave", f"Leave {names}:", rest)
+    they = "it is" if len(factors) == 1 else "they are"
+    return Statement("leave", f"Leave {listing(factors)} as {they}:", rest)
 
 
 def _undecided(study: Findings, factors: Sequence[Importance]) -> list[Statement]:

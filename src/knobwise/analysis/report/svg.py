@@ -114,7 +114,6 @@ def listed_axes(names: Sequence[str], *, pitch: float) -> Axes:
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0, pad=6)
     axes.spines["left"].set_visible(False)
-    axes.locator_params(axis="x", nbins=4)
     return axes
 
 

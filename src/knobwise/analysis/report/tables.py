@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from knobwise.analysis.findings import Effect, Findings, Panel, Row
+from knobwise.analysis.findings import Effect, Findings, Importance, Panel, Row
 from knobwise.analysis.report.wording import (
     ABSENT,
     Figures,
@@ -72,21 +72,28 @@ def design(panel: Panel) -> str:
     return f"{count(panel.examples, 'example')} in {split}"
 
 
+def extremes(factor: Importance) -> list[tuple[str, Effect]]:
+    """A factor's best and worst levels, named so that neither is taken to include the baseline."""
+    if factor.best is None or factor.worst is None:
+        return []
+    if factor.best.level == factor.worst.level:
+        return [("only", factor.best)]
+    best = "best" if factor.best.gain >= 0 else "next best"
+    return [(best, factor.best), ("worst" if factor.worst.gain <= 0 else "least", factor.worst)]
+
+
 def ranking(study: Findings) -> Table:
     """What each factor's best and worst levels do."""
     figures = Figures(study.metric)
 
-    def cells(name: str, effect: Effect | None) -> list[str]:
-        if effect is None:
-            return [name, ABSENT, ABSENT]
-        gain = figures.signed(effect.gain)
-        return [f"{name}: {effect.level}", gain, figures.interval(effect.interval)]
-
     rows = []
     for factor in study.factors:
-        rows += [[f"{factor.factor}: {factor.advice}"], cells("best", factor.best)]
-        if factor.best and factor.worst and factor.worst.level != factor.best.level:
-            rows.append(cells("worst", factor.worst))
+        rows.append([f"{factor.factor}: {factor.advice}"])
+        for name, effect in extremes(factor):
+            gain, interval = figures.signed(effect.gain), figures.interval(effect.interval)
+            rows.append([f"{name}: {effect.level}", gain, interval])
+        if factor.best is None:
+            rows.append(["none compared", ABSENT, ABSENT])
     title = f"Factors, the one that matters most first: gain in {study.metric.unit}"
     if len(study.panels) > 1:
         title += f", as a mean over {places(study)}"
@@ -140,13 +147,14 @@ def grids(study: Findings, *, spread: bool, columns: int) -> list[Table]:
     for across, group in by_across(study).items():
         for start in range(0, len(group), columns):
             panels = group[start : start + columns]
-            rows = [[BASELINE, *(cell(panel.baseline) for panel in panels)]]
+            rows = [
+                ["guessing", *(figures.plain(panel.guessing) + MARKS[None] for panel in panels)],
+                [BASELINE, *(cell(panel.baseline) for panel in panels)],
+            ]
             for factor in study.factors:
                 rows.append([factor.factor])
                 for level, line in side_by_side(panels, factor.factor).items():
                     rows.append([level, *map(cell, line)])
-            if spread:
-                rows.append(["guessing", *(figures.plain(p.guessing) + " " for p in panels)])
             title = ": ".join(filter(None, [across, f"{figures.heading}, {what}"]))
             header = ["level", *(panel.data for panel in panels)]
             tables.append(

@@ -103,4 +103,4 @@ def literal(value: object) -> str:
 
 def setting(value: object) -> str:
     """A setting's value as a level would be named: `relu`, `[3, 4, 5]`, `null`."""
-    return value if isinstance(value, str) else literal(value)
+    return value if isinstance(value, str) else literal(value).removesuffix(".0")
