@@ -1,6 +1,7 @@
 """The network's shape and weights, in the one layout that all engines share."""
 
 import math
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +72,7 @@ class Weights:
     """(classes,)."""
 
     def copy(self) -> "Weights":
-        return Weights(*(None if part is None else part.copy() for part in vars(self).values()))
+        return deepcopy(self)
 
     def trained_count(self, static: bool) -> int:
         """How many numbers training may change. The padding's row is not among them."""

@@ -82,7 +82,7 @@ class SentenceCnn(nn.Module):
     @torch.no_grad()
     def limit_norm(self) -> None:
         if (limit := self.network.settings.max_norm) is not None:
-            self.softmax *= (limit / self.softmax.norm(dim=1, keepdim=True)).clamp(max=1)
+            self.softmax.mul_((limit / self.softmax.norm(dim=1, keepdim=True)).clamp(max=1))
 
 
 def pad(network: Network, tokens: Tokens) -> np.ndarray:

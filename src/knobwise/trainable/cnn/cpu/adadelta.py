@@ -27,8 +27,9 @@ class Parameter(NamedTuple):
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Parameter":
-        steps = np.zeros(len(values), np.int64)
-        return cls(values, zeros(*values.shape), zeros(*values.shape), steps)
+        squares = zeros(2, *values.shape)
+        squares.fill(0)  # Claim the pages now, so that the first steps are as quick as the rest.
+        return cls(values, squares[0], squares[1], np.zeros(len(values), np.int64))
 
 
 @inlined

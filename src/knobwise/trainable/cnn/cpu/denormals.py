@@ -7,9 +7,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from knobwise.trainable.cnn.cpu.jit import kernel
+from knobwise.trainable.cnn.cpu.jit import intrinsic, kernel
 from knobwise.trainable.cnn.cpu.simd import ARM, X86
 
 _FLUSH = 0x8040 if X86 else 1 << 24  # MXCSR's FTZ and DAZ; FPCR's FZ

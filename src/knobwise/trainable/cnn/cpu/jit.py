@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba import extending
 
 _SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(__file__).parents[1] / "network.py"]
 _REVISION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]
@@ -22,7 +23,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(function, error_model="numpy")
 
 
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """An operation written in LLVM's IR. Its callers leave out the definition's first argument."""
+    return extending.intrinsic(definition)
+
+
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A part of a kernel, which Python cannot call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(function, error_model="numpy", forceinline=True, **options)

@@ -13,7 +13,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from knobwise.trainable.cnn.cpu.jit import intrinsic
 
 _TRIPLE, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 X86 = _TRIPLE.startswith("x86_64")

@@ -59,7 +59,7 @@ def list_picks(
                 stops[at] = end + ((winner >= 0) & (gradient != 0))
     total = 0
     for at in range(block.maps):
-        total += np.intp(stops[at] - starts[at])
+        total += stops[at] - np.intp(starts[at])
     return total
 
 
