@@ -1,7 +1,5 @@
 """The fast engine against the definition, and what padding may not change in either."""
 
-from itertools import combinations
-
 import numpy as np
 import pytest
 import torch
@@ -14,7 +12,7 @@ from knobwise.trainable.lim.reference import ReferenceEngine
 from tests.trainable.lim.networks import CLASSES, EIGHTEEN, EXTRAS, WORDS, network, texts, vectors
 
 NETWORKS = EIGHTEEN | EXTRAS
-LENGTHS = [0, 1, 2, 90, 3, 5, 8, 60, 0, 13, 1, 7, 4, 4, 9, 30, 2]
+LENGTHS = [0, 1, 2, 90, 3, 5, 8, 41, 0, 13, 1, 7, 4, 4, 9, 40, 2]
 
 
 def assert_they_agree(engine, reference, settings, lengths, epochs=3):
@@ -69,7 +67,7 @@ def test_more_padding_changes_no_output(name):
 
 def test_the_second_direction_reads_from_the_last_token_to_the_first():
     _, weights = network(regions=[], recurrence="two-way-product", units=5)
-    tokens = texts([9, 3])
+    tokens = texts([3, 95])
     lstm = torch.nn.LSTM(vectors().shape[1], 5, bidirectional=True).requires_grad_(False)
     for index, suffix in enumerate(("", "_reverse")):
         lstm.get_parameter(f"bias_hh_l0{suffix}").zero_()
@@ -81,18 +79,6 @@ def test_the_second_direction_reads_from_the_last_token_to_the_first():
         for text in range(2):
             _, (expected, _) = lstm(torch.tensor(vectors()[tokens[text]]))
             np.testing.assert_allclose(states[text, :5], expected[index], atol=1e-6)
-
-
-def test_the_staircase_is_the_cheapest_cover():
-    lengths = np.repeat([8, 5, 2, 1], [3, 70, 2, 200])
-
-    def cost(stops):
-        pieces = zip([0, *stops], stops, strict=False)
-        return sum((lengths > a).sum() * (b - a) + recurrence._CALL_COST for a, b in pieces)
-
-    covers = [[*cuts, 8] for count in range(8) for cuts in combinations(range(1, 8), count)]
-    assert recurrence.staircase(lengths) == min(covers, key=cost) == [1, 5, 8]
-    assert recurrence.staircase(np.zeros(3, int)) == []
 
 
 def test_indices_out_of_range_never_reach_a_kernel():

@@ -14,10 +14,8 @@ from knobwise.trainable.lim.cpu.adam import Parameter, Step
 from knobwise.trainable.lim.network import Weights
 from knobwise.trainable.lim.reference import lstm_with_one_bias
 
-_CALL_COST = 150
-"""About how many tokens take as long as one more call of the kernel."""
-_MOST_CUTS = 25
-"""Cuts lie on a grid, so that oneDNN finds most shapes in its cache of compiled kernels."""
+_PIECE = 40
+"""The tokens across a rectangle. oneDNN compiles a kernel for each shape, so they should be few."""
 _NAMES = ("weight_ih_l0", "weight_hh_l0", "bias_ih_l0")
 
 
@@ -40,11 +38,11 @@ class Direction:
         lengths = batch.lengths
         order = np.argsort(-lengths, kind="stable")
         lengths, firsts = lengths[order], batch.offsets[order]
-        state, start = None, 0
+        state, longest = None, int(lengths[0])
         with torch.set_grad_enabled(training):
             self._states = torch.zeros(len(batch), self._units)
-            for stop in staircase(lengths):
-                going = int((lengths > start).sum())
+            for start in range(0, longest, _PIECE):
+                stop, going = min(start + _PIECE, longest), int((lengths > start).sum())
                 last = lengths[:going] - 1
                 # What a text reads after its end is never used, so any of its tokens will do.
                 positions = np.minimum(np.arange(start, stop)[:, None], last)
@@ -55,7 +53,6 @@ class Direction:
                 outputs, state = self._lstm(torch.from_numpy(self._vectors[ids]), carried)
                 ending = np.flatnonzero(last < stop)
                 self._states[order[ending]] = outputs[last[ending] - start, ending]
-                start = stop
         return widened(self._states.detach().numpy())
 
     def backward(self, gradient: np.ndarray, step: Step) -> None:
@@ -72,17 +69,3 @@ class Direction:
     def weights(self) -> Weights:
         tensors = {self._prefix + name: self._lstm.get_parameter(name) for name in _NAMES}
         return {name: tensor.detach().numpy().copy() for name, tensor in tensors.items()}
-
-
-def staircase(lengths: np.ndarray) -> list[int]:
-    """The ends of the rectangles that cover texts of these lengths at the least cost."""
-    longest = int(lengths.max(initial=0))
-    cuts = np.append(np.arange(0, longest, max(-(-longest // _MOST_CUTS), 1)), longest)
-    going = (lengths > cuts[:, None]).sum(axis=1)
-    costs = np.zeros(len(cuts), np.int64)
-    routes: list[list[int]] = [[] for _ in cuts]
-    for end in range(1, len(cuts)):
-        totals = costs[:end] + going[:end] * (cuts[end] - cuts[:end]) + _CALL_COST
-        best = int(totals.argmin())
-        costs[end], routes[end] = totals[best], [*routes[best], int(cuts[end])]
-    return routes[-1]
