@@ -15,6 +15,13 @@ NETWORKS = EIGHTEEN | EXTRAS
 LENGTHS = [0, 1, 2, 90, 3, 5, 8, 41, 0, 13, 1, 7, 4, 4, 9, 40, 2]
 
 
+@pytest.fixture(autouse=True)
+def _large_epsilon(monkeypatch):
+    """At 1e-8, Adam hides a gradient's scale and blows up the rounding of one that cancels."""
+    for module in ("cpu.adam", "reference"):
+        monkeypatch.setattr(f"knobwise.trainable.lim.{module}.EPSILON", 1e-3)
+
+
 def assert_they_agree(engine, reference, settings, lengths, epochs=3):
     tokens, draws = texts(lengths), Draws(0)
     targets = np.arange(len(tokens)) % CLASSES
@@ -25,7 +32,7 @@ def assert_they_agree(engine, reference, settings, lengths, epochs=3):
     ours, theirs = engine.weights(), reference.weights()
     assert ours.keys() == theirs.keys()
     for name in theirs:
-        np.testing.assert_allclose(ours[name], theirs[name], atol=3e-5, err_msg=name)
+        np.testing.assert_allclose(ours[name], theirs[name], atol=1e-5, err_msg=name)
     np.testing.assert_allclose(engine.logits(tokens), reference.logits(tokens), atol=1e-4)
 
 
