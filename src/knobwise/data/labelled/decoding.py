@@ -90,8 +90,8 @@ def _as_western(data: bytes, account: Account) -> tuple[str, str]:
     if sum(run for run in runs if run > 2) > max(10, min(0.8 * sum(runs), len(sample) / 20)):
         raise account.refusal(
             "this is not UTF-8, UTF-16 or Western European text. Name its encoding with "
-            "--encoding (such as cp1251, cp1256, gb18030, shift_jis or euc-kr), or save it again "
-            "as UTF-8."
+            "--encoding (`encoding:` in a study file), such as cp1251, cp1256, gb18030, shift_jis "
+            "or euc-kr, or save it again as UTF-8."
         )
     account.notes.append("It is not UTF-8. If its accents look wrong, name its --encoding.")
     encoding = "cp1252" if re.search(rb"[\x80-\x9f]", data) else "latin-1"

@@ -70,7 +70,7 @@ def _sheet(sheets: list[Any], hints: Hints, account: Account) -> Any:
     if len(best) > 1 and max(promises)[0]:
         raise account.refusal(
             f"the sheets {listed([quoted(sheet.title) for sheet in best])} all hold a table. Name "
-            "the one to use with --sheet."
+            "the one to use with --sheet (`sheet:` in a study file)."
         )
     return best[0]
 
