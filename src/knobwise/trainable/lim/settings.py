@@ -10,7 +10,7 @@ from knobwise.trainable.model import SettingError, Settings
 MERGES = ("product", "concatenation")
 RECURRENCES = ("none", "one-way", "two-way-product", "two-way-concatenation")
 _RECURRENT_EPOCHS = 50
-_NONE = (None, "none", [], ())
+_NONE: tuple[Any, ...] = (None, "none", [], ())
 
 
 @dataclass(frozen=True)
