@@ -11,6 +11,7 @@ import argparse
 import multiprocessing
 import os
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -230,6 +231,8 @@ def main() -> int:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     spawn = multiprocessing.get_context("spawn")  # CUDA does not survive a fork.
     with ExitStack() as stack:
+        # Finding the usual cache takes a library that a bare machine lacks.
+        os.environ["KNOBWISE_CACHE"] = stack.enter_context(tempfile.TemporaryDirectory())
         pools = (ProcessPoolExecutor(1, spawn) for _ in range(max(options.sharing)))
         workers = [stack.enter_context(pool) for pool in pools]
         return 0 if benchmark(workers, options, last_start_of_cr) else 1

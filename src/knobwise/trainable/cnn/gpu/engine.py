@@ -16,7 +16,7 @@ from knobwise.trainable.cnn.gpu.steps import Sizes
 from knobwise.trainable.cnn.gpu.workspace import EAGER, Workspace, lender
 from knobwise.trainable.cnn.network import Weights
 
-_FEWEST_TEXTS_FOR_GRAPHS = 8
+_FEWEST_TEXTS_FOR_GRAPHS = 20
 """Below this a fit is a warm-up, which must not displace the graphs that the next fit needs."""
 
 
