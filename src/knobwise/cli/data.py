@@ -18,8 +18,8 @@ def command() -> None:
 @command.command("show")
 @click.argument("file")
 @options.columns
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-@click.option("--encoding", metavar="NAME", help="The file's encoding, if it was guessed wrongly.")
+@options.sheet
+@options.encoding
 @options.as_json
 def show(file: str, as_json: bool, **keys: Any) -> None:
     """Say how a labelled file, a folder or a named data set is understood."""

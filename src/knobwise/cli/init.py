@@ -19,7 +19,7 @@ from knobwise.cli.output import print_json, print_line
     help="Where to write the study. [default: here, named after the file]",
 )
 @options.overrides
-@options.columns
+@options.labelled_file
 @options.as_json
 def command(file: str, out: Path | None, as_json: bool, **given: Any) -> None:
     """Write the study that `run` would make for a labelled file, and run nothing."""

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import functools
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -30,6 +32,10 @@ cpus_per_trial = click.option(
 retrain = click.option(
     "--retrain", is_flag=True, help="Train stored trials again and replace them."
 )
+sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+encoding = click.option(
+    "--encoding", metavar="NAME", help="A labelled file's encoding, if it was guessed wrongly."
+)
 
 
 def columns(command: Command) -> Command:
@@ -40,6 +46,19 @@ def columns(command: Command) -> Command:
             help=f"A labelled file's {name} column: its name, or its position from 0.",
         )(command)
     return command
+
+
+def labelled_file(command: Command) -> Command:
+    """`columns`, and two options that are short for `--set data.KEY=VALUE`."""
+
+    @functools.wraps(command)
+    def with_overrides(*arguments: Any, **given: Any) -> Any:
+        for key in ("sheet", "encoding"):
+            if (value := given.pop(key)) is not None:
+                given["overrides"] += (f"data.{key}={json.dumps(value, ensure_ascii=False)}",)
+        return command(*arguments, **given)
+
+    return columns(sheet(encoding(with_overrides)))
 
 
 def limits(command: Command) -> Command:

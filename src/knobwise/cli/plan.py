@@ -13,7 +13,7 @@ from knobwise.cli.output import print_json, print_line, print_table
 @click.command("plan")
 @click.argument("study")
 @options.overrides
-@options.columns
+@options.labelled_file
 @options.jobs
 @options.cpus_per_trial
 @options.as_json

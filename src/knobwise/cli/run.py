@@ -13,7 +13,7 @@ from knobwise.cli.output import print_json, print_line, terminal
 @click.command("run")
 @click.argument("study")
 @options.overrides
-@options.columns
+@options.labelled_file
 @options.limits
 @options.retrain
 @click.option("--debug", is_flag=True, help="Run one trial in this process and store nothing.")

@@ -9,6 +9,7 @@ from typing import Any
 from knobwise.data.vectors import VectorSource, vector_source
 from knobwise.errors import InputError
 from knobwise.records import BASELINE
+from knobwise.search_spaces.document import Document
 from knobwise.search_spaces.study import Study
 from knobwise.search_spaces.yaml_text import Place
 from knobwise.trainable.model import Model, SettingError
@@ -33,11 +34,19 @@ class ResolvedLevel:
 
 
 @dataclass(frozen=True)
-class _Change:
+class Change:
     """Settings that one part of the study lays over those before it."""
 
     name: str
     values: dict[str, tuple[Any, Place]]
+
+    @classmethod
+    def of(cls, name: str, settings: dict[str, Any], place: Place = ()) -> "Change":
+        return cls(name, {key: (value, (*place, key)) for key, value in settings.items()})
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key: value for key, (value, _) in self.values.items()}
 
 
 def levels_of(study: Study, default_vectors: str | None = None) -> list[ResolvedLevel]:
@@ -53,14 +62,15 @@ def levels_of(study: Study, default_vectors: str | None = None) -> list[Resolved
     if (count := rows * math.prod(map(len, keys.across.values()))) > MAX_LEVELS:
         problem = f"it has {count:,} levels, and the limit is {MAX_LEVELS:,}. Split it."
         raise study.document.error((), problem)
-    baseline = {"model": (keys.model, ("model",)), **_placed(keys.baseline, ("baseline",))}
-    panels = [list(_changes(study, "across", key)) for key in keys.across]
-    changes = [(BASELINE, _Change(BASELINE, {}))]
-    changes += [(key, one) for key in keys.factors for one in _changes(study, "factors", key)]
-    resolver = _Resolver(study, default_vectors)
+    baseline, document = baseline_of(study), study.document
+    panels = [list(changes_of(document, ("across", k), v)) for k, v in keys.across.items()]
+    changes = [(BASELINE, Change(BASELINE, {}))]
+    for key, levels in keys.factors.items():
+        changes += [(key, one) for one in changes_of(document, ("factors", key), levels)]
+    resolver = Resolver(document, default_vectors)
     return [
         resolver.resolve(
-            [_Change(BASELINE, baseline), *panel, change],
+            [baseline, *panel, change],
             {key: value.name for key, value in zip(keys.across, panel, strict=True)},
             factor,
         )
@@ -82,33 +92,38 @@ def label(value: Any) -> str:
     return getattr(value, "__name__", type(value).__name__)
 
 
-def _placed(settings: dict[str, Any], place: Place) -> dict[str, tuple[Any, Place]]:
-    return {key: (value, (*place, key)) for key, value in settings.items()}
+def baseline_of(study: Study) -> Change:
+    settings = Change.of(BASELINE, study.keys.baseline, ("baseline",))
+    return Change(BASELINE, {"model": (study.keys.model, ("model",)), **settings.values})
 
 
-def _changes(study: Study, section: str, factor: str) -> Iterator[_Change]:
-    levels = getattr(study.keys, section)[factor]
+def changes_of(document: Document, factor: Place, levels: Any) -> Iterator[Change]:
+    """A factor's levels, listed or named. `factor` is its place, which ends with its name."""
     seen = set()
     for key, value in levels.items() if isinstance(levels, dict) else enumerate(levels):
-        place = (section, factor, key)
+        place = (*factor, key)
         named = isinstance(key, str)
         name = key if named else label(value)
         if name in seen:
             problem = f"the level {name} is listed twice. Remove one, or give each a name."
-            raise study.document.error(place, problem)
+            raise document.error(place, problem)
         seen.add(name)
-        several = named and isinstance(value, dict)
-        yield _Change(name, _placed(value, place) if several else {factor: (value, place)})
+        if named and isinstance(value, dict):
+            yield Change.of(name, value, place)
+        else:
+            yield Change(name, {str(factor[-1]): (value, place)})
 
 
-class _Resolver:
-    def __init__(self, study: Study, default_vectors: str | None) -> None:
-        self._document, self._default_vectors = study.document, default_vectors
+class Resolver:
+    """Turns layers of changes into a model and its complete settings."""
+
+    def __init__(self, document: Document, default_vectors: str | None) -> None:
+        self._document, self._default_vectors = document, default_vectors
         self._models: dict[Any, Model] = {}
         self._given: dict[int, tuple[str, VectorSource]] = {}
 
     def resolve(
-        self, layers: Sequence[_Change], across: dict[str, str], factor: str
+        self, layers: Sequence[Change], across: dict[str, str], factor: str
     ) -> ResolvedLevel:
         model: Model = BUILT_IN["cnn"]
         values: dict[str, tuple[Any, Place]] = {}
@@ -128,10 +143,24 @@ class _Resolver:
         except SettingError as error:
             raise self._document.error(places.get(error.key, ("baseline",)), str(error)) from None
         name, place = layers[-1].name, places.get("vectors", ())
-        given = dict(self._given.values())
-        return ResolvedLevel(across, factor, name, model, resolved, place, given)
+        return ResolvedLevel(across, factor, name, model, resolved, place, self.given_vectors)
+
+    @property
+    def given_vectors(self) -> dict[str, VectorSource]:
+        return dict(self._given.values())
+
+    def loaded(self, change: Change) -> Change:
+        """The change in a form that any resolver can take without reading a file."""
+        values = dict(change.values)
+        if "model" in values:
+            values["model"] = self._model(*values["model"]), values["model"][1]
+        if "vectors" in values:
+            values["vectors"] = self._named(values["vectors"][0]), values["vectors"][1]
+        return Change(change.name, values)
 
     def _model(self, spec: Any, place: Place) -> Model:
+        if isinstance(spec, Model):
+            return spec
         if not (isinstance(spec, str) or callable(spec)):
             problem = f"a model is one of {', '.join(BUILT_IN)} or my_model.py:fit, not {spec!r}."
             raise self._document.error(place, problem)

@@ -1,6 +1,7 @@
 """A study expanded into configs and trials, with its data loaded."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,32 @@ class PlannedConfig:
         return 100 * float(np.mean(predicted == self.dataset.labels[self.folds == fold]))
 
 
+@dataclass(frozen=True, eq=False)
+class Folded:
+    """A data set, dealt into folds."""
+
+    dataset: Dataset
+    folds: np.ndarray
+    seed: int
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth(self.dataset.classes, self.dataset.labels, self.folds, self.dataset.clusters)
+
+    @cached_property
+    def _split(self) -> str:
+        return split_id(self.dataset, self.folds, self.seed)
+
+    def plan(
+        self, level: ResolvedLevel, vectors: list[VectorSource], replicates: int
+    ) -> PlannedConfig:
+        model, settings = level.model, level.settings
+        identity = config_id(self._split, model, settings, vectors)
+        trials = _trials(identity, model, replicates, self.truth.fold_count)
+        config = Config(identity, self.dataset.name, model.name, _shown(settings, vectors), trials)
+        return PlannedConfig(config, model, settings, self.dataset, self.folds, vectors, self.seed)
+
+
 @dataclass(frozen=True)
 class Plan:
     manifest: Manifest
@@ -74,25 +101,18 @@ def expand(study: Study, sources: Sources | None = None) -> Plan:
         if dataset.name in truths:
             problem = f"two data sets are called {dataset.name!r}. Give one a `name` of its own."
             raise study.document.error(("data", position), problem)
-        truths[dataset.name] = Truth(dataset.classes, dataset.labels, folds, dataset.clusters)
-        split = split_id(dataset, folds, keys.seed)
-        named = isinstance(entry.path, str) and entry.path in CATALOGUE
-        own_text = needs_text and not named
-        for level in levels_of(study, default_vectors(dataset.texts)) if own_text else levels:
-            vectors = _vectors(study, level, sources)
-            identity = config_id(split, level.model, level.settings, vectors)
-            if identity not in configs:
-                trials = _trials(identity, level.model, keys.replicates, int(folds.max()) + 1)
-                settings = _shown(level.settings, vectors)
-                config = Config(identity, dataset.name, level.model.name, settings, trials)
-                configs[identity] = PlannedConfig(
-                    config, level.model, level.settings, dataset, folds, vectors, keys.seed
-                )
-            elif (twin := configs[identity].config.data) != dataset.name:
+        folded = Folded(dataset, folds, keys.seed)
+        truths[dataset.name] = folded.truth
+        default = vectors_for(entry, dataset) if needs_text else None
+        for level in levels_of(study, default) if default else levels:
+            planned = folded.plan(level, find_vectors(study, level, sources), keys.replicates)
+            identity = planned.config.id
+            if (twin := configs.setdefault(identity, planned).config.data) != dataset.name:
                 problem = f"{dataset.name} holds the same data as {twin}. Remove one of them."
                 raise study.document.error(("data", position), problem)
             rows.append(Level(dataset.name, level.across, level.factor, level.name, identity))
-    resolved = {**dict(keys), "data": [_given(entry) for entry in keys.data]}
+    resolved = {**dict(keys), "data": [entry.given for entry in keys.data]}
+    del resolved["tune"]  # it changes none of the study's own trials
     manifest = Manifest(
         name=keys.name,
         study=_as_json(resolved),
@@ -106,12 +126,22 @@ def expand(study: Study, sources: Sources | None = None) -> Plan:
     return Plan(manifest, configs)
 
 
-def _given(entry: DataKeys) -> dict[str, Any]:
-    return {key: value for key, value in entry if value is not None}
+def vectors_for(entry: DataKeys, dataset: Dataset) -> str | None:
+    """The vectors for own texts where the study names none. A named set gets the model's."""
+    named = isinstance(entry.path, str) and entry.path in CATALOGUE
+    return None if named else default_vectors(dataset.texts)
+
+
+def vector_names(settings: Settings) -> list[Any]:
+    """The sources that resolved settings put side by side."""
+    setting = settings.get("vectors")
+    if setting is None or setting == "one-hot":
+        return []
+    return setting if isinstance(setting, list) else [setting]
 
 
 def _dataset(study: Study, entry: DataKeys, needs_text: bool, sources: Sources) -> Dataset:
-    given, seed = _given(entry), study.keys.seed
+    given, seed = entry.given, study.keys.seed
     folder = study.document.folder_for(given.get("path", given.get("train")))
     values = [(key, v if isinstance(v, str | int) else id(v)) for key, v in given.items()]
     key = (folder, seed, needs_text, *values)
@@ -121,12 +151,9 @@ def _dataset(study: Study, entry: DataKeys, needs_text: bool, sources: Sources) 
     return sources.datasets[key]
 
 
-def _vectors(study: Study, level: ResolvedLevel, sources: Sources) -> list[VectorSource]:
-    setting = level.settings.get("vectors")
-    if setting is None or setting == "one-hot":
-        return []
+def find_vectors(study: Study, level: ResolvedLevel, sources: Sources) -> list[VectorSource]:
     found = []
-    for spec in setting if isinstance(setting, list) else [setting]:
+    for spec in vector_names(level.settings):
         if not isinstance(spec, str):
             problem = (
                 f"`vectors` takes names and files, not {spec!r}. Rename a setting of your own."

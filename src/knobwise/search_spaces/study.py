@@ -78,6 +78,17 @@ class DataKeys(_Keys):
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     name: Name | None = None
 
+    @property
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in self if value is not None}
+
+
+class TuneKeys(_Keys):
+    configs: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    replicates: Annotated[int, Field(ge=1)] = 1
+    parallel: Annotated[int, Field(ge=1)] | None = None
+    space: Annotated[dict[str, Any], BeforeValidator(_without_nulls)] = {}
+
 
 class _FileKeys(_Keys):
     format: Annotated[
@@ -102,6 +113,7 @@ class StudyKeys(_FileKeys):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     metric: Annotated[str, BeforeValidator(_metric)] = "accuracy"
     margin: Annotated[float, Field(gt=0, le=100)] = 1.0
+    tune: Annotated[TuneKeys, BeforeValidator(_without_nulls)] = TuneKeys()
 
 
 @dataclass(frozen=True)
@@ -130,6 +142,9 @@ def validate(document: Document, kind: type[Keys]) -> Keys:
 def _problem(error: ErrorDetails, kind: type[_FileKeys]) -> str:
     key, given = str(error["loc"][-1]), repr(error["input"])[:80]
     match error["type"]:
+        case "extra_forbidden" if len(error["loc"]) > 1 and error["loc"][0] == "tune":
+            hint = suggest(key, TuneKeys.model_fields)
+            return f"there is no such key. {hint} The settings to search go under `space`."
         case "extra_forbidden" if len(error["loc"]) > 1:
             return f"there is no such key. {suggest(key, DataKeys.model_fields)}"
         case "extra_forbidden" if kind is SuiteKeys and key in StudyKeys.model_fields:

@@ -12,6 +12,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.representer import SafeRepresenter
 
 from knobwise.errors import InputError
 
@@ -46,13 +47,19 @@ def parse_yaml(text: bytes | str, origin: str) -> Parsed:
 
 
 def dump_yaml(value: Any) -> str:
-    """YAML text in the mapping's own order, with short lists and mappings on one line."""
+    """YAML text in the mapping's own order, with lists and innermost mappings on one line."""
     yaml = YAML(typ="safe", pure=True)
+    yaml.Representer = _ListsOnOneLine
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 100
     text = io.StringIO()
     yaml.dump(value, text)
     return text.getvalue()
+
+
+class _ListsOnOneLine(SafeRepresenter):
+    def represent_sequence(self, tag: Any, sequence: Any, flow_style: Any = None) -> SequenceNode:
+        return super().represent_sequence(tag, sequence, flow_style=True)
 
 
 class _Reader:

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knobwise.data.catalogue import CATALOGUE
-from knobwise.data.dataset import Dataset
-from knobwise.data.folds import assign_folds
+from knobwise.data.folds import independent_examples
 from knobwise.data.source import DataSource, load_dataset
 from knobwise.data.vectors import default_vectors
 from knobwise.errors import InputError, suggest
@@ -37,12 +36,14 @@ def starter_study(request: Request) -> Suite:
         near = [*shipped_studies(), *(file.name for file in Path(data).parent.glob("*.*"))]
         hint = suggest(Path(data).name, near[:100])
         raise InputError(f"There is no file or shipped study {data!r}. {hint}")
-    entry: dict[str, Any] = {"path": data, **request.columns}
+    # What the overrides say of the data counts from the first reading.
+    bare = load_studies({"data": {"path": data, **request.columns}}, request.overrides).studies[0]
+    entry = bare.keys.data[0].given
     dataset = load_dataset(DataSource(**entry), base=Path(), seed=0)
     tokens = len(dataset.corpus.tokens.ids)
     sample = max(_SMALLEST_SAMPLE, 50 * len(dataset.classes))
     sample = max(sample, round(len(dataset) * _MOST_TOKENS // max(tokens, 1), -2))
-    if sample < len(dataset):
+    if sample < len(dataset) and "sample" not in entry:
         log.info(
             "To keep this first study short it takes %s of the %s rows. Remove `sample` from the "
             "study to use them all.",
@@ -55,8 +56,8 @@ def starter_study(request: Request) -> Suite:
     if len(dataset) < _FEW_ROWS:
         baseline["batch_size"] = 16  # or 25 epochs would be too few steps to learn
     study = {
-        "format": 1,
         "name": starter_name(data),
+        "format": 1,
         "data": entry,
         "model": "cnn",
         "baseline": baseline,
@@ -68,7 +69,8 @@ def starter_study(request: Request) -> Suite:
             "model": ["linear"],
         },
         "replicates": 3 if tokens <= _MOST_TOKENS_FOR_THREE_REPLICATES else 2,
-        "folds": _folds(dataset),
+        # A class that is too rare for three folds gets its message when the study is planned.
+        "folds": int(independent_examples(dataset).min().clip(3, 5)),
     }
     suite = load_studies(study, request.overrides)
     origin = data if isinstance(data, str) else "The frame"
@@ -95,17 +97,6 @@ def save_starter(study: Study, path: Path | None = None) -> Path:
             ) from None
         return candidate
     raise InputError(f"{path} exists already. Remove it, or name another file with --out.")
-
-
-def _folds(dataset: Dataset) -> int:
-    """Five, or fewer for a rare class. One too rare for three gets its message when planned."""
-    for folds in (5, 4):
-        try:
-            assign_folds(dataset, folds, seed=0)
-        except InputError:
-            continue
-        return folds
-    return 3
 
 
 def _seen_from(folder: Path, value: Any, key: str = "") -> Any:
