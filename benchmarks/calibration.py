@@ -278,7 +278,7 @@ def main() -> int:
     parts = [*cases, "alarms", "tiny", "retraining"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--part", action="append", choices=parts, help="all by default")
-    parser.add_argument("--studies", type=int, default=2000, help="for each figure")
+    parser.add_argument("--studies", type=int, default=1000, help="twice as many for `plain`")
     arguments = parser.parse_args()
     chosen, studies = arguments.part or parts, arguments.studies
     misses = []
@@ -291,7 +291,8 @@ def main() -> int:
 
     for part in (part for part in cases if part in chosen):
         for seed, (world, least, most) in enumerate(cases[part]):
-            interval, seed_interval = coverage(world, studies, seed)
+            count = 2 * studies if part == "plain" else studies  # its target has two sides
+            interval, seed_interval = coverage(world, count, seed)
             show(world, {"interval": interval, "seed_interval": seed_interval}, least, most)
     for seed, world in enumerate(alarm_worlds() if "alarms" in chosen else []):
         show(world, {"any false verdict in 20 levels": false_alarms(world, studies, seed)}, 0, 6)

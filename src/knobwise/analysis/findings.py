@@ -140,6 +140,11 @@ class Summary:
     cut_short: bool
     """Whether most fits were at their best in their last epoch."""
 
+    @property
+    def per_million_parameters(self) -> float | None:
+        """The mean score for each million trained parameters."""
+        return self.mean * 1e6 / self.parameters if self.parameters else None
+
 
 @dataclass(frozen=True)
 class Remedy:
