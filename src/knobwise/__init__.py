@@ -11,7 +11,7 @@ from knobwise.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from knobwise.trainable.contract import Result, Trial
-    from knobwise.workflows.api import demo, init, list_studies, plan, report, run, ui
+    from knobwise.workflows.api import demo, init, list_studies, plan, recipe, report, run, tune, ui
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,8 +23,10 @@ __all__ = [
     "init",
     "list_studies",
     "plan",
+    "recipe",
     "report",
     "run",
+    "tune",
     "ui",
 ]
 

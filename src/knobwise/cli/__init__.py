@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from knobwise import __version__
-from knobwise.cli import data, demo, init, listing, plan, report, run, ui, vectors
+from knobwise.cli import data, demo, init, listing, plan, recipe, report, run, tune, ui, vectors
 from knobwise.errors import InputError, RunError
 
 
@@ -26,7 +26,7 @@ class _Commands(click.Group):
             click.echo(f"Error: {printable(str(error))}", err=True)
             sys.exit(2 if isinstance(error, InputError) else 1)
         except KeyboardInterrupt:
-            resumable = ctx.invoked_subcommand in ("run", "demo")
+            resumable = ctx.invoked_subcommand in ("run", "demo", "tune", "recipe")
             advice = " Finished trials are kept: run it again to resume." if resumable else ""
             click.echo(f"\nInterrupted.{advice}", err=True)
             sys.exit(130)
@@ -35,7 +35,8 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands,
     commands=[
-        module.command for module in (data, demo, init, listing, plan, report, run, ui, vectors)
+        module.command
+        for module in (data, demo, init, listing, plan, recipe, report, run, tune, ui, vectors)
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

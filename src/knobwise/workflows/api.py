@@ -4,7 +4,7 @@ A frame's `attrs` holds the rest of what the command's `--json` gives.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,6 +21,10 @@ from knobwise.workflows.planning import forecast
 from knobwise.workflows.reporting import TABLES, Exports, Target, stored_report
 from knobwise.workflows.request import Request
 from knobwise.workflows.running import run_study
+from knobwise.workflows.tuning.budget import parse_budget
+from knobwise.workflows.tuning.recipe import Recipe
+from knobwise.workflows.tuning.running import FinishedSearch, run_search
+from knobwise.workflows.tuning.tune import Tuning
 from knobwise.workflows.work import init_study, prepare
 
 StudyLike = str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame
@@ -98,6 +102,45 @@ def report(
 
 
 @talking()
+def tune(
+    study: StudyLike,
+    *,
+    configs: int | None = None,
+    budget: str | float | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    text: str | int | None = None,
+    label: str | int | None = None,
+    **limits: Any,
+) -> pd.DataFrame:
+    """Search several settings at once, and return a row for each config that was tried.
+
+    `budget` is a time, as `"20m"` or in seconds. `limits` are `run`'s, from `jobs` to
+    `trial_timeout`. The winner, its estimate and the verdict are in `.attrs`.
+    """
+    allowed, seconds = Limits(**limits), parse_budget(budget)
+    work = prepare(Request(study, overrides or {}, text, label))
+    return _proposals(run_search(Tuning.of(work, configs, seconds), allowed))
+
+
+@talking()
+def recipe(
+    file: StudyLike,
+    *,
+    budget: str | float | None = None,
+    vectors: Sequence[str | Path] | str | Path = (),
+    overrides: Mapping[str, Any] | None = None,
+    text: str | int | None = None,
+    label: str | int | None = None,
+    **limits: Any,
+) -> pd.DataFrame:
+    """Follow Zhang & Wallace's advice for a CNN, stage by stage. The rest is as for `tune`."""
+    allowed, seconds = Limits(**limits), parse_budget(budget)
+    work = prepare(Request(file, overrides or {}, text, label))
+    kinds = [vectors] if isinstance(vectors, str | Path) else vectors
+    return _proposals(run_search(Recipe.of(work, kinds, seconds), allowed))
+
+
+@talking()
 def init(
     file: str | os.PathLike[str],
     *,
@@ -119,6 +162,13 @@ def list_studies() -> pd.DataFrame:
 def ui(*, port: int = 5000, browser: bool = True) -> None:
     """Serve MLflow's UI on loopback until interrupted."""
     browse(port, browser=browser)
+
+
+def _proposals(finished: FinishedSearch) -> pd.DataFrame:
+    facts = finished.to_json()
+    frame = pd.json_normalize(facts.pop("proposals"))
+    frame.attrs.update(facts)
+    return frame
 
 
 def _frame(found: Report, table: str, facts: dict[str, Any]) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from knobwise.errors import InputError, suggest
 from knobwise.records import METRICS
 from knobwise.tracking import Location, Store
 from knobwise.workflows.request import starter_name
+from knobwise.workflows.tuning.choice import searches_of
 
 TABLES = ("results", "factors", "trials")
 
@@ -51,7 +52,9 @@ def stored_report(study: Any, metric: str | None = None) -> Report:
         raise InputError(f"There is no metric {metric!r}. {suggest(metric, METRICS)}")
     store = open_store()
     name = _name(study, store)
-    return Report(name, store.read(name), metric)
+    searches = searches_of(store, name)
+    only_searched = searches and name not in {stored.name for stored in store.studies()}
+    return Report(name, [] if only_searched else store.read(name), metric, searches)
 
 
 def open_store() -> Store:
@@ -83,4 +86,5 @@ def _name(study: Any, store: Store) -> str:
 
         return str(Document.read(Path(given)).content.get("name", Path(given).stem))
     names = {stored.name for stored in store.studies()}
-    return starter_name(given) if given not in names and starter_name(given) in names else given
+    candidates = (given, starter_name(given))
+    return next((name for name in candidates if name in names or searches_of(store, name)), given)

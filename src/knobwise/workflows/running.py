@@ -56,7 +56,7 @@ def run_study(work: Work, limits: Limits, *, retrain: bool = False) -> FinishedR
     if kept := max(0, failed - report.counts["failed"]):
         log.warning("%s failed to retrain. The earlier results stand.", counted(kept, "trial"))
     for findings in report.findings:
-        experiments[findings.manifest.name].summarise(_summaries(findings))
+        experiments[findings.manifest.name].summarise(config_summaries(findings))
     html, path = report.to_html(), location.report_path(work.suite.name)
     write_export(path, html)
     experiments[work.suite.name].attach_report(html)
@@ -71,7 +71,7 @@ def _register(work: Work, store: Store) -> dict[str, Experiment]:
     return experiments
 
 
-def _summaries(findings: Findings) -> dict[str, ConfigSummary]:
+def config_summaries(findings: Findings) -> dict[str, ConfigSummary]:
     """For each config, the figures of the first level that has it."""
     rows = [row for panel in findings.panels for row in panel.rows]
     return {row.config.id: _summary(row, findings.metric.name) for row in reversed(rows)}

@@ -9,7 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from knobwise.cluster import Task
-from knobwise.data.vectors import Rows, coverage
+from knobwise.data.dataset import Dataset
+from knobwise.data.vectors import Rows, VectorSource, coverage
 from knobwise.errors import InputError
 from knobwise.search_spaces import (
     Plan,
@@ -51,33 +52,44 @@ class Work:
 
         One fold of every config goes first: it shows early what fails and how long each takes.
         """
-        tasks: dict[str, Task] = {}
-        for identity, planned in self.configs.items():
-            for replicate, trials in enumerate(planned.config.trials):
-                for fold, trial in enumerate(trials):
-                    if trial not in tasks:
-                        seed = fit_seed(planned.seed, replicate, fold)
-                        tasks[trial] = Task(trial, identity, replicate, fold, seed)
-        return sorted(tasks.values(), key=lambda t: (t.replicate, t.replicate + t.fold > 0))
+        tasks = [task for planned in self.configs.values() for task in tasks_of(planned)]
+        return sorted(tasks, key=lambda t: (t.replicate, t.replicate + t.fold > 0))
 
     def setups(self, configs: Iterable[str]) -> dict[str, Setup]:
         """Download and read the vectors that these configs need, and say how well they fit."""
-        rows: dict[tuple[int, str], Rows] = {}
-        setups = {}
-        for identity in dict.fromkeys(configs):
-            planned = self.configs[identity]
-            dataset, parts = planned.dataset, []
-            for source in planned.vectors:
-                if (key := (id(dataset), source.identity)) not in rows:
-                    rows[key] = source.rows(dataset.corpus.vocabulary)
-                    sentence, worrying = coverage(source, rows[key], dataset.corpus)
-                    for note in rows[key].notes:
-                        log.warning("%s", note)
-                    level = logging.WARNING if worrying else logging.INFO
-                    log.log(level, "%s: %s", dataset.name, sentence)
-                parts.append(rows[key])
-            setups[identity] = Setup(planned.model, planned.settings, dataset, planned.folds, parts)
-        return setups
+        reader = SetupReader()
+        return {config: reader.setup(self.configs[config]) for config in dict.fromkeys(configs)}
+
+
+class SetupReader:
+    """Reads each source of vectors once for each data set."""
+
+    def __init__(self) -> None:
+        self._rows: dict[tuple[Dataset, str], Rows] = {}
+
+    def setup(self, planned: PlannedConfig) -> Setup:
+        parts = [self._read(source, planned.dataset) for source in planned.vectors]
+        return Setup(planned.model, planned.settings, planned.dataset, planned.folds, parts)
+
+    def _read(self, source: VectorSource, dataset: Dataset) -> Rows:
+        if (key := (dataset, source.identity)) not in self._rows:
+            rows = self._rows[key] = source.rows(dataset.corpus.vocabulary)
+            sentence, worrying = coverage(source, rows, dataset.corpus)
+            for note in rows.notes:
+                log.warning("%s", note)
+            log.log(logging.WARNING if worrying else logging.INFO, "%s: %s", dataset.name, sentence)
+        return self._rows[key]
+
+
+def tasks_of(planned: PlannedConfig) -> list[Task]:
+    """Each of a config's trials once, replicate by replicate."""
+    config, tasks = planned.config, {}
+    for replicate, trials in enumerate(config.trials):
+        for fold, trial in enumerate(trials):
+            if trial not in tasks:
+                seed = fit_seed(planned.seed, replicate, fold)
+                tasks[trial] = Task(trial, config.id, replicate, fold, seed)
+    return list(tasks.values())
 
 
 def prepare(request: Request, *, save: bool = False) -> Work:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from knobwise.analysis.findings import FailedTrial, Findings, Progress
 from knobwise.analysis.report.answer import Statement, study_answer, suite_answer, unfinished
+from knobwise.analysis.report.search import SearchReport
 from knobwise.analysis.report.tables import distinct
 from knobwise.analysis.report.wording import count, listing
 from knobwise.records import StudyRecord
@@ -37,7 +38,8 @@ class Contents:
     name: str
     records: Sequence[StudyRecord]
     studies: Sequence[Findings]
-    """One for each record."""
+    """One for each record. There may be none if there is a search."""
+    searches: Sequence[SearchReport] = ()
 
     @cached_property
     def trials(self) -> Progress:
@@ -59,6 +61,8 @@ class Contents:
 
     @property
     def answer(self) -> list[Statement]:
+        if not self.studies:
+            return []
         advice = suite_answer(self.studies) if self.is_suite else study_answer(self.studies[0])
         return unfinished(self.trials) + advice
 

@@ -1,6 +1,6 @@
-"""The plots of one data set: the replicates' density, score against time, learning curves."""
+"""The plots of one data set: the replicates' density, score against cost, learning curves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +15,7 @@ from knobwise.analysis.report.wording import Figures
 from knobwise.records import BASELINE
 
 Scored = tuple[Row, Summary]
+Points = Mapping[Row, tuple[float, float]]
 
 _MOST_CURVES = 6
 _MOST_LINES = 5
@@ -51,41 +52,56 @@ def density(panel: Panel, metric: Metric) -> svg.Plot | None:
 
 
 def cost(panel: Panel, metric: Metric) -> svg.Plot | None:
-    """Score against the time of a fit. Names go first to the configs that no faster one beats."""
-    configs = [(row, summary) for row, summary in scored(panel) if summary.seconds > 0]
+    costs = {row: summary.seconds for row, summary in scored(panel) if summary.seconds > 0}
+    return _against(panel, metric, costs, "time", "seconds for one fit")
+
+
+def size(panel: Panel, metric: Metric) -> svg.Plot | None:
+    costs = {row: s.parameters / 1e6 for row, s in scored(panel) if s.parameters}
+    if len(set(costs.values())) < 2:
+        return None
+    return _against(panel, metric, costs, "size", "millions of parameters")
+
+
+def _against(
+    panel: Panel, metric: Metric, costs: Mapping[Row, float], what: str, unit: str
+) -> svg.Plot | None:
+    """Score against a cost. Names go first to the configs that no cheaper one beats."""
+    configs = {row: (costs[row], summary.mean) for row, summary in scored(panel) if row in costs}
     if len(configs) < 2:
         return None
     axes = svg.new_axes()
-    factors = [name for name in dict.fromkeys(row.factor for row, _ in configs) if name != BASELINE]
+    factors = [name for name in dict.fromkeys(row.factor for row in configs) if name != BASELINE]
     legend = [svg.Series.baseline(), *(svg.Series.nth(*named) for named in enumerate(factors))]
     for series in reversed(legend):
-        mine = [summary for row, summary in configs if row.factor == series.name]
+        mine = [point for row, point in configs.items() if row.factor == series.name]
         axes.plot(
-            [summary.seconds for summary in mine],
-            [summary.mean for summary in mine],
+            [x for x, _ in mine],
+            [y for _, y in mine],
             series.marker,
             color=series.colour,
             markersize=10 if series.name == BASELINE else 6,
         )
-    times = [summary.seconds for _, summary in configs]
-    if max(times) > 8 * min(times):
+    spread = max(costs.values()) / min(costs.values())
+    if spread > 8:
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(
-            LogLocator(subs=(1, 3) if max(times) < 300 * min(times) else (1,))
-        )
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if spread < 300 else (1,)))
         axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds:g}"))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.margins(0.08, 0.14)
     axes.grid(axis="y")
-    axes.set(xlabel="seconds for one fit", ylabel=Figures(metric).heading)
-    others = configs if len(configs) <= _MOST_NAMED else []
+    axes.set(xlabel=unit, ylabel=Figures(metric).heading)
+    others = list(configs) if len(configs) <= _MOST_NAMED else []
     _name_points(axes, configs, list(dict.fromkeys(_frontier(configs, metric) + others)))
-    title = "Score against time"
+    title = f"Score against {what}"
     return svg.Plot(title, svg.inline(axes, f"{title} on {panel.title}"), legend)
 
 
 def curves(panel: Panel) -> list[svg.Plot]:
-    """A plot for each logged value: the baseline, and the ends of the factors that matter most."""
+    """A plot for each logged value: the baseline, and the ends of the factors that matter most.
+
+    A model's `train_x` is drawn dashed beside its `validation_x`.
+    """
     ends = [(f.factor, e.level) for f in panel.factors for e in (f.best, f.worst) if e]
     configs = {(row.factor, row.level): (row, summary) for row, summary in scored(panel)}
     chosen = [
@@ -100,10 +116,18 @@ def curves(panel: Panel) -> list[svg.Plot]:
     ]
     plots = []
     names = dict.fromkeys(name for _, summary in lines for name in summary.curves)
-    for name in list(names)[:_MOST_CURVES]:
+    beside = {
+        name: twin
+        for name in names
+        if (twin := name.replace("validation_", "train_", 1)) != name and twin in names
+    }
+    for name in [name for name in names if name not in beside.values()][:_MOST_CURVES]:
         axes = svg.new_axes(height=200)
-        logged = [(series, s.curves[name]) for series, s in lines if name in s.curves]
-        for series, curve in reversed(logged):
+        logged = [(series, summary.curves) for series, summary in lines if name in summary.curves]
+        for series, own in reversed(logged):
+            if training := own.get(beside.get(name, "")):
+                axes.plot(training.epochs, training.values, "--", color=series.colour, lw=1)
+            curve = own[name]
             style = {"color": series.colour, "marker": series.marker, "markersize": 4.5}
             every = max(1, len(curve.epochs) // 6)
             axes.plot(curve.epochs, curve.values, markevery=every, **style)  # type: ignore[arg-type]
@@ -111,31 +135,29 @@ def curves(panel: Panel) -> list[svg.Plot]:
         axes.grid(axis="y")
         axes.set_xlabel("epoch")
         drawn = svg.inline(axes, f"{name} in each epoch on {panel.title}")
-        plots.append(svg.Plot(name.replace("_", " "), drawn, [series for series, _ in logged]))
+        title = name.replace("_", " ") + ", with training dashed" * (name in beside)
+        plots.append(svg.Plot(title, drawn, [series for series, _ in logged]))
     return plots
 
 
-def _frontier(configs: Sequence[Scored], metric: Metric) -> list[Scored]:
-    """The configs that are better than every faster one, the best first."""
+def _frontier(configs: Points, metric: Metric) -> list[Row]:
+    """The configs that are better than every cheaper one, the best first."""
     sign = 1 if metric.higher_is_better else -1
-    frontier: list[Scored] = []
-    for row, summary in sorted(configs, key=lambda config: config[1].seconds):
-        if not frontier or sign * summary.mean > sign * frontier[0][1].mean:
-            frontier.insert(0, (row, summary))
+    frontier: list[Row] = []
+    for row in sorted(configs, key=lambda row: configs[row][0]):
+        if not frontier or sign * configs[row][1] > sign * configs[frontier[0]][1]:
+            frontier.insert(0, row)
     return frontier
 
 
-def _name_points(axes: Axes, configs: Sequence[Scored], chosen: Sequence[Scored]) -> None:
+def _name_points(axes: Axes, configs: Points, chosen: Sequence[Row]) -> None:
     """Write each chosen name beside its point, if there is a side where it covers nothing."""
     axes.autoscale_view()
     to_points = Affine2D().scale(72 / axes.figure.dpi)
     left = to_points.transform_bbox(axes.bbox).x0
-    places = {
-        row: (axes.transData + to_points).transform((summary.seconds, summary.mean))
-        for row, summary in configs
-    }
+    places = {row: (axes.transData + to_points).transform(xy) for row, xy in configs.items()}
     taken = [Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in places.values()]
-    for row, summary in chosen:
+    for row in chosen:
         name = svg.shorten(row.label, 140)
         (x, y), width = places[row], svg.text_width(name)
         for dx, dy, side in _SIDES:
@@ -143,7 +165,6 @@ def _name_points(axes: Axes, configs: Sequence[Scored], chosen: Sequence[Scored]
             box = Bbox.from_bounds(start, y + dy - 6.5, width, 13)
             if left < box.x0 and box.x1 < svg.WIDTH and not box.count_overlaps(taken):
                 taken.append(box)
-                point = (summary.seconds, summary.mean)
-                text = axes.annotate(name, point, (dx, dy), textcoords="offset points")
+                text = axes.annotate(name, configs[row], (dx, dy), textcoords="offset points")
                 text.set(size=11, ha=side, va="center_baseline")
                 break

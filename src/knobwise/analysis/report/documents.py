@@ -24,6 +24,11 @@ def to_markdown(contents: Contents) -> str:
         for table in _tables(study, columns=8):
             blocks += [f"{depth} {escaping.markdown(table.title)}", _markdown_table(table)]
             blocks += map(escaping.markdown, table.notes)
+    for search in contents.searches:
+        blocks.append(f"## {escaping.markdown(search.title)}")
+        blocks.append(_markdown_list(_sentences(search.answer)))
+        for table in search.tables:
+            blocks += [f"### {escaping.markdown(table.title)}", _markdown_table(table)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -32,7 +37,7 @@ def to_latex(contents: Contents) -> str:
     blocks = [
         r"% Needs \usepackage{booktabs,longtable}; for names in other scripts, XeLaTeX too.",
         rf"\subsection*{{{escaping.latex(contents.name)}}}",
-        _latex_list(_opening(contents)),
+        *([_latex_list(_opening(contents))] if contents.studies else []),
     ]
     for study in contents.studies:
         if contents.is_suite:
@@ -40,6 +45,9 @@ def to_latex(contents: Contents) -> str:
             blocks.append(_latex_list(_sentences(member_answer(study))))
         blocks += [rf"\noindent\textbf{{Warning:}} {escaping.latex(w)}" for w in cautions(study)]
         blocks += map(_latex_table, _tables(study, columns=3))
+    for search in contents.searches:
+        blocks.append(rf"\subsubsection*{{{escaping.latex(search.title)}}}")
+        blocks += [_latex_list(_sentences(search.answer)), *map(_latex_table, search.tables)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -56,7 +64,9 @@ def _tables(study: Findings, columns: int) -> list[tables.Table]:
     found = [tables.ranking(study)] if study.factors else []
     if len({panel.data for panel in study.panels}) > 1:
         found += tables.grids(study, spread=True, columns=columns)
-    return found + [tables.levels(study, panel) for panel in study.panels]
+    for panel in study.panels:
+        found += [tables.levels(study, panel), *tables.sizes(study, panel)]
+    return found
 
 
 def _markdown_list(items: Sequence[str]) -> str:

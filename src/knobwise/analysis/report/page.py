@@ -13,6 +13,7 @@ from knobwise.analysis.report import confusion, detail_plots, svg, tables, wordi
 from knobwise.analysis.report.change_plot import change_plots
 from knobwise.analysis.report.contents import MOST_PANELS, Contents, cautions, member_answer
 from knobwise.analysis.report.escaping import visible
+from knobwise.analysis.report.search_plots import search_plots
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ def to_html(contents: Contents) -> str:
         illustrated=_illustrated(contents),
         matrices=confusion.matrices,
         member_answer=member_answer,
+        search_plots=search_plots,
         tables=tables,
         wording=wording,
     )

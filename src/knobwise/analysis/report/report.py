@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from knobwise.analysis.analyse import analyse
 from knobwise.analysis.report import documents, escaping, tidy
 from knobwise.analysis.report.contents import Contents
+from knobwise.analysis.report.search import SearchReport
+from knobwise.analysis.selection.record import Search
 from knobwise.records import StudyRecord
 
 if TYPE_CHECKING:
@@ -17,16 +19,21 @@ if TYPE_CHECKING:
 class Report:
     """The analysis of a study (one record) or of a suite (several), finished or not.
 
-    Each member of a suite keeps its own verdicts. `metric` replaces the studies' own.
+    Each member of a suite keeps its own verdicts. `metric` replaces the studies' own, but not
+    that of the `searches` which followed them.
     """
 
     def __init__(
-        self, name: str, records: Sequence[StudyRecord], metric: str | None = None
+        self,
+        name: str,
+        records: Sequence[StudyRecord],
+        metric: str | None = None,
+        searches: Sequence[Search] = (),
     ) -> None:
         self.name = name
         self.findings = [analyse(record, metric) for record in records]
         """All the figures, for each record."""
-        self._contents = Contents(name, records, self.findings)
+        self._contents = Contents(name, records, self.findings, [*map(SearchReport, searches)])
 
     @property
     def counts(self) -> dict[str, int]:

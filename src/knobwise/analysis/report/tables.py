@@ -127,6 +127,20 @@ def levels(study: Findings, panel: Panel) -> Table:
     return Table(title, header, "lrrrrl", rows, _notes(panel))
 
 
+def sizes(study: Findings, panel: Panel) -> list[Table]:
+    """Each config's parameters and its score for them, where they differ."""
+    figures = Figures(study.metric)
+    sized = [(row, s) for row in distinct(panel) if (s := row.summary) and s.parameters]
+    if len({summary.parameters for _, summary in sized}) < 2:
+        return []
+    rows = [
+        [row.label, f"{s.parameters:,}", *map(figures.plain, (s.mean, s.per_million_parameters))]
+        for row, s in sized
+    ]
+    header = ["level", "parameters", "mean", "per million parameters"]
+    return [Table(f"{panel.title}: {figures.heading} for the model's size", header, "lrrr", rows)]
+
+
 def grids(study: Findings, *, spread: bool, columns: int) -> list[Table]:
     """Levels down and data sets across: each cell is `mean (min, max)`, or else the difference."""
     figures = Figures(study.metric)

@@ -29,8 +29,19 @@ _MOST_CAUSES = 5
 
 
 def print_report(contents: Contents, console: Console) -> None:
-    """The answer first, then the tables."""
+    """The studies, and then the searches that followed them."""
     screen = _Screen(console)
+    if contents.studies:
+        _print_studies(contents, screen, console)
+    for search in contents.searches:
+        screen.heading(search.title)
+        screen.answer(search.answer)
+        for table in search.tables:
+            screen.table(table)
+
+
+def _print_studies(contents: Contents, screen: "_Screen", console: Console) -> None:
+    """The answer first, then the tables."""
     screen.heading(f"{contents.name}: {count(contents.trials.finished, 'trial')} finished")
     screen.answer(contents.answer)
     causes = contents.causes

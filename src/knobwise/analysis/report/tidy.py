@@ -24,8 +24,8 @@ _COLUMNS = {
     "results": """study data across model factor level metric replicates mean min max sd difference
         interval_low interval_high seed_interval_low seed_interval_high p_value verdict remedy
         more_replicates paired_replicates wrong_way wrong_way_one_fold noise_seeds noise_folds
-        noise_examples guessing seconds parameters trials_planned trials_finished trials_failed
-        trials_missing problem config settings""",
+        noise_examples guessing seconds parameters per_million_parameters trials_planned
+        trials_finished trials_failed trials_missing problem config settings""",
     "factors": """study data across factor metric rank advice can_hurt span best_level best_gain
         best_interval_low best_interval_high worst_level worst_gain worst_interval_low
         worst_interval_high""",
@@ -58,6 +58,7 @@ def to_json(contents: Contents) -> Fields:
         "results": list(_results(contents)),
         "factors": list(_factors(contents)),
         "failures": failures,
+        "searches": [search.to_json() for search in contents.searches],
     }
     # A setting may be infinite, which JSON cannot say.
     return json.loads(json.dumps(fields), parse_constant=lambda _: None)
@@ -123,7 +124,7 @@ def _results(contents: Contents) -> Iterator[Fields]:
                     **_place(study, panel, row),
                     "settings": row.config.settings,
                     "replicates": len(summary.scores) if summary else 0,
-                    **_pick(summary, "mean min max sd seconds parameters"),
+                    **_pick(summary, "mean min max sd seconds parameters per_million_parameters"),
                     **_pick(against, "difference interval seed_interval p_value verdict"),
                     "remedy": remedy and remedy.text,
                     "more_replicates": remedy and remedy.more_replicates,

@@ -1,0 +1,39 @@
+"""`knobwise recipe`."""
+
+from typing import Any
+
+import click
+
+from knobwise.cli import options
+from knobwise.cli.searching import budget, run_and_print
+
+
+@click.command("recipe")
+@click.argument("file")
+@budget
+@click.option(
+    "--vectors",
+    multiple=True,
+    metavar="NAME",
+    help="Word vectors to try beside the baseline's: a name or a file. May be repeated.",
+)
+@options.overrides
+@options.columns
+@options.limits
+@options.as_json
+def command(
+    file: str, budget: str | None, vectors: tuple[str, ...], as_json: bool, **given: Any
+) -> None:
+    """Follow Zhang & Wallace's advice for a CNN, stage by stage, and score the result.
+
+    FILE is a labelled file, or a study whose data and baseline to start from.
+    """
+    from knobwise.cluster import Limits
+    from knobwise.workflows.request import Request
+    from knobwise.workflows.tuning.budget import parse_budget
+    from knobwise.workflows.tuning.recipe import Recipe
+    from knobwise.workflows.work import prepare
+
+    request = Request(file, given.pop("overrides"), given.pop("text"), given.pop("label"))
+    limits, seconds = Limits(**given), parse_budget(budget)
+    run_and_print(Recipe.of(prepare(request), vectors, seconds), limits, as_json)

@@ -1,0 +1,99 @@
+"""The one way in which `run`, `tune` and `recipe` train trials and store them."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple, Self
+
+from knobwise.cluster import Capacity, Cluster, Done, Limits, Share, Task, Terms
+from knobwise.cluster.resources import cpu_share, gpu_share
+from knobwise.records import Outcome
+from knobwise.search_spaces import PlannedConfig
+from knobwise.tracking import Experiment, Parcel, Store, Writer
+from knobwise.tracking.embedded import TrialRun
+from knobwise.trainable.execute import Setup, make_trial
+
+log = logging.getLogger(__name__)
+
+
+class Owner(NamedTuple):
+    """Where a trial's run goes, and the config that it is of."""
+
+    experiment: Experiment
+    planned: PlannedConfig
+
+
+class Trainer:
+    """Making one waits for Ray. Leaving its block waits until every result is in the store.
+
+    `typical` are the setups by whose needs a GPU is shared out.
+    """
+
+    def __init__(
+        self, cluster: Cluster, store: Store, limits: Limits, typical: Collection[Setup]
+    ) -> None:
+        self._cluster, self._store, self._limits = cluster, store, limits
+        able = [setup for setup in typical if setup.model.gpu]
+        capacity = cluster.capacity(gpus=bool(able) and not limits.forbids_gpu)
+        self._on_cpu = cpu_share(limits, capacity)
+        on_gpu = _gpu_share(able, limits, capacity) if able or limits.insists_on_gpu else None
+        self.share = on_gpu if able and on_gpu else self._on_cpu
+        """What a trial that can use a GPU reserves."""
+        self.slots = self.share.slots(capacity, limits.jobs)
+        if cluster.address:
+            log.info("Using the Ray cluster at %s.", cluster.address)
+        if self.share.gpus:
+            log.info("Each trial that can use a GPU gets %g of one.", self.share.gpus)
+        self._owners: dict[str, Owner] = {}
+        self._earlier: dict[str, list[TrialRun]] = {}
+
+    def __enter__(self) -> Self:
+        self._writer = Writer(self._store)
+        return self
+
+    def __exit__(self, failed: type[BaseException] | None, *_: object) -> None:
+        self._writer.__exit__(failed)
+
+    def submit(self, tasks: Mapping[Task, Owner], setups: Mapping[str, Setup]) -> None:
+        """Queue the tasks by what they reserve. Workers are reused only among equal shares."""
+        queues: dict[Share, list[Task]] = defaultdict(list)
+        for task, owner in tasks.items():
+            self._owners[task.trial] = owner
+            queues[self.share if owner.planned.model.gpu else self._on_cpu].append(task)
+        for share in sorted(queues, key=lambda share: share.gpus):
+            terms = Terms(share, self._limits.jobs, self._limits.trial_timeout)
+            self._cluster.submit(queues[share], setups, terms)
+        configs = {owner.planned: owner.planned.config for owner in tasks.values()}
+        self._earlier |= self._store.trial_runs(configs.values())
+
+    def results(self) -> Iterator[Done]:
+        """Each submitted task once, on its way to the store. More may be submitted meanwhile."""
+        for done in self._cluster.results():
+            self._writer.send(self._parcel(done))
+            yield done
+
+    def _parcel(self, done: Done) -> Parcel:
+        task, result = done.task, done.result
+        experiment, planned = self._owners.pop(task.trial)
+        parcel = Parcel.addressed(experiment, planned.config, task.replicate, task.fold)
+        if isinstance(result, Outcome):
+            parcel.fill_with_outcome(result, planned.accuracy(task.fold, result.predicted))
+        else:
+            parcel.fill_with_failure(result)
+        parcel.replaces = [
+            (run.run_id, run.status)
+            for run in self._earlier.get(task.trial, [])
+            if isinstance(result, Outcome) or run.status != "FINISHED"
+        ]
+        return parcel
+
+
+def _gpu_share(able: list[Setup], limits: Limits, capacity: Capacity) -> Share:
+    needs = [_gpu_bytes(setup) for setup in able] if capacity.grown.gpus else []
+    largest = max(filter(None, needs)) if needs and all(needs) else None
+    return gpu_share(limits, capacity, largest)
+
+
+def _gpu_bytes(setup: Setup) -> int | None:
+    width = sum(rows.width for rows in setup.vectors)
+    return setup.model.gpu_bytes(setup.settings, make_trial(setup, fold=0, seed=0), width)

@@ -1,0 +1,181 @@
+"""Optuna's TPE, asked and told in a fixed order. Its state is rebuilt on every run."""
+
+import random
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from optuna.trial import TrialState
+
+from knobwise.errors import InputError
+from knobwise.search_spaces import PlannedConfig
+from knobwise.search_spaces.levels import Change
+from knobwise.search_spaces.space import Axis, Choices, Range, is_number
+from knobwise.workflows.tuning.arena import Arena
+from knobwise.workflows.tuning.narrowing import Known
+from knobwise.workflows.tuning.race import Entrant
+
+Params = dict[str, Any]
+
+_RANDOM_PROPOSALS = 10
+_TRIES_OF_TPE, _TRIES_AT_RANDOM = 2, 300
+"""For a config that is new. When they run out, so has the space."""
+
+
+@contextmanager
+def quiet_optuna() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+            yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+def distribution(axis: Axis) -> BaseDistribution:
+    if isinstance(axis, Choices):
+        return CategoricalDistribution([level.name for level in axis.levels])
+    if axis.whole:
+        return IntDistribution(int(axis.low), int(axis.high), log=axis.log)
+    return FloatDistribution(axis.low, axis.high, log=axis.log)
+
+
+class Proposer:
+    """Proposes configs that are new. What it maximises is the gain over the baseline."""
+
+    def __init__(
+        self, arena: Arena, axes: Sequence[Axis], known: Sequence[Known], replicates: int
+    ) -> None:
+        self._arena, self._axes, self._replicates = arena, axes, replicates
+        self._distributions = {axis.name: distribution(axis) for axis in axes}
+        self._baseline = self._plan([])
+        self._seen = {self._baseline.config.id}
+        self._open: dict[Entrant, optuna.Trial] = {}
+        self._random = random.Random(arena.whole.seed)
+        self._worst = 0.0
+        self.refusal: str | None = None
+        """Why the model refused a combination, if it did."""
+
+        origin = {
+            axis.name: value
+            for axis in axes
+            if (value := self._value(axis, self._baseline)) is not None
+        }
+        levels = [(self._place(origin, level.change), level.gain) for level in known]
+        points = [(p, gain) for p, gain in [(origin, 0.0), *levels] if p and len(p) == len(axes)]
+        # A study changes one factor at a time, so its points are no reason to explore less.
+        startup = len(points) + _RANDOM_PROPOSALS
+        sampler = optuna.samplers.TPESampler(seed=arena.whole.seed, n_startup_trials=startup)
+        self._study = optuna.create_study(direction="maximize", sampler=sampler)
+        for params, gain in points:
+            self._study.add_trial(
+                optuna.create_trial(params=params, distributions=self._distributions, value=gain)
+            )
+        self._first = _promising(origin, points)
+
+    def propose(self) -> Entrant | None:
+        """None once every config of the space has been proposed."""
+        while self._first:
+            if entrant := self._ask_for(self._first.pop(0)):
+                return entrant
+        for _ in range(_TRIES_OF_TPE):
+            trial = self._study.ask(self._distributions)
+            if entrant := self._entrant(trial.params):
+                self._open[entrant] = trial
+                return entrant
+            self._study.tell(trial, state=TrialState.FAIL)  # TPE ignores such trials
+        draws = (self._ask_for(self._draw()) for _ in range(_TRIES_AT_RANDOM))
+        return next(filter(None, draws), None)
+
+    def tell(self, entrant: Entrant, gain: float | None) -> None:
+        """A failure counts as the worst so far, which keeps TPE away from its like.
+
+        One that was stopped early is told with its estimate. As a pruned trial it would rank
+        below every poor config that happened to come first.
+        """
+        self._worst = min(self._worst, gain or 0.0)
+        penalty = self._worst - self._arena.metric.margin
+        self._study.tell(self._open.pop(entrant), penalty if gain is None else gain)
+
+    def importance(self) -> dict[str, float]:
+        """Each dimension's share in what sets the best proposals apart, by PED-ANOVA."""
+        trials = self._study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+        if len(self._axes) < 2 or len(trials) <= _RANDOM_PROPOSALS:
+            return {}
+        shares = optuna.importance.get_param_importances(self._study)
+        return {name: float(share) for name, share in shares.items()}
+
+    def _ask_for(self, params: Params) -> Entrant | None:
+        if entrant := self._entrant(params):
+            self._study.enqueue_trial(entrant.params)
+            self._open[entrant] = self._study.ask(self._distributions)
+        return entrant
+
+    def _entrant(self, params: Params) -> Entrant | None:
+        """None if the config is not new, or the model refuses it."""
+        changes = [axis.change(params[axis.name]) for axis in self._axes]
+        try:
+            planned = self._plan(changes)
+        except InputError as error:
+            self.refusal = str(error)
+            return None
+        if planned.config.id in self._seen:
+            return None
+        self._seen.add(planned.config.id)
+        rounded = {
+            axis.name: change.values[axis.name][0] if isinstance(axis, Range) else change.name
+            for axis, change in zip(self._axes, changes, strict=True)
+        }
+        return Entrant(planned, changes, rounded)
+
+    def _plan(self, changes: Sequence[Change]) -> PlannedConfig:
+        return self._arena.variants.plan(changes, self._arena.part, self._replicates)
+
+    def _draw(self) -> Params:
+        def draw(axis: Axis) -> Any:
+            if isinstance(axis, Choices):
+                return self._random.choice(axis.levels).name
+            if axis.whole:
+                return self._random.randint(int(axis.low), int(axis.high))
+            return self._random.uniform(axis.low, axis.high)
+
+        return {axis.name: draw(axis) for axis in self._axes}
+
+    def _value(self, axis: Axis, planned: PlannedConfig) -> Any:
+        """The value of this axis alone that makes the baseline into the config, or None."""
+        values: list[Any] = []
+        if isinstance(axis, Choices):
+            values = [level.name for level in axis.levels]
+        elif is_number(number := planned.settings.get(axis.name, "")):
+            values = [number] * (
+                axis.low <= number <= axis.high and not (axis.whole and number % 1)
+            )
+        same = (v for v in values if self._plan([axis.change(v)]).config.id == planned.config.id)
+        return next(same, None)
+
+    def _place(self, origin: Params, level: Change) -> Params | None:
+        """Where a level of the study lies in the space, if it does."""
+        planned = self._plan([level])
+        for axis in self._axes:
+            if (value := self._value(axis, planned)) is not None:
+                return origin | {axis.name: value}
+        return None
+
+
+def _promising(origin: Params, points: list[tuple[Params, float]]) -> list[Params]:
+    """Every factor at its best level, and the one best level."""
+    gains = sorted((point for point in points if point[1] > 0), key=lambda point: point[1])
+    together = dict(origin)
+    for params, _ in gains:
+        together |= {name: value for name, value in params.items() if origin.get(name) != value}
+    return [together, gains[-1][0]] if gains else []
