@@ -43,6 +43,7 @@ class Config:
     settings: dict[str, Any]
     trials: list[list[str]]
     """`trials[replicate][fold]` is a trial's identity. A deterministic model repeats one row."""
+    deterministic: bool = False
 
 
 @dataclass(frozen=True)

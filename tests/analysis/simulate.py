@@ -157,7 +157,7 @@ def _config(data, settings, options):
         ]
         for replicate in range(options.replicates)
     ]
-    return Config(identity, data, "cnn", settings, trials)
+    return Config(identity, data, "cnn", settings, trials, options.deterministic)
 
 
 def _train(rng, config, truth, ease, accuracy, options):

@@ -63,7 +63,8 @@ class Folded:
         model, settings = level.model, level.settings
         identity = config_id(self._split, model, settings, vectors)
         trials = _trials(identity, model, replicates, self.truth.fold_count)
-        config = Config(identity, self.dataset.name, model.name, _shown(settings, vectors), trials)
+        shown = _shown(settings, vectors)
+        config = Config(identity, self.dataset.name, model.name, shown, trials, model.deterministic)
         return PlannedConfig(config, model, settings, self.dataset, self.folds, vectors, self.seed)
 
 

@@ -23,7 +23,8 @@ from tests.analysis.simulate import FACTORS, config_of, lose, simulate
 FIELDS = {
     "report": "study metric trials answer warnings results factors failures",
     "result": """study data across model factor level metric config settings replicates mean min
-        max sd seconds parameters difference interval seed_interval p_value verdict remedy
+        max sd seconds parameters per_million_parameters
+        difference interval seed_interval p_value verdict remedy
         more_replicates paired_replicates wrong_way wrong_way_one_fold noise guessing trials
         problem""",
     "factor": "study data across metric rank factor best worst span advice can_hurt",
@@ -34,7 +35,8 @@ COLUMNS = {
     "results": """study data across model factor level metric replicates mean min max sd difference
         interval_low interval_high seed_interval_low seed_interval_high p_value verdict remedy
         more_replicates paired_replicates wrong_way wrong_way_one_fold noise_seeds noise_folds
-        noise_examples guessing seconds parameters trials_planned trials_finished trials_failed
+        noise_examples guessing seconds parameters per_million_parameters
+        trials_planned trials_finished trials_failed
         trials_missing problem config settings""",
     "factors": """study data across factor metric rank advice can_hurt span best_level best_gain
         best_interval_low best_interval_high worst_level worst_gain worst_interval_low

@@ -57,8 +57,15 @@ def test_a_study_opens_with_its_answer_and_has_every_part(page, show):
     assert page.locator("#answer").bounding_box()["y"] < 200
     ranked = [factor.factor for factor in report.findings[0].factors]
     assert page.locator(".ranks .name b").all_inner_texts() == ranked
-    for plot, times in {"Change from": 3, "Density": 1, "against time": 1, "each epoch": 3}.items():
+    plots = {"Change from": 3, "Density": 1, "against time": 1, "against size": 1, "each epoch": 2}
+    for plot, times in plots.items():
         assert page.get_by_role("img", name=plot).count() == times
+    accuracies = page.get_by_role("img", name="validation_accuracy in each epoch")
+    assert accuracies.locator("path[style*=dasharray]").count() == 5  # training, beside it
+    baseline = report.findings[0].panels[0].baseline.summary
+    per_million = f"{baseline.mean / (baseline.parameters / 1e6):.2f}"
+    assert per_million in page.locator(".all tbody tr").first.inner_text()
+    assert per_million in report.to_markdown()
     assert page.locator(".noise .stack").count() == 8
     assert page.locator("#reproduce pre").inner_text() == "knobwise run simulated.yaml"
     assert page.locator("#unfinished").count() == 0

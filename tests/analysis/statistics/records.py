@@ -33,9 +33,8 @@ def record_of(truth, *, deterministic=(), **outputs):
                 graded = part.ndim == 2
                 predicted = part.argmax(axis=1) if graded else part
                 outcomes[trial] = Outcome(predicted, part if graded else None, seconds=1.0 + fold)
-        configs[name] = Config(
-            name, "data", "model", {}, trials * (3 if name in deterministic else 1)
-        )
+        fixed = name in deterministic
+        configs[name] = Config(name, "data", "model", {}, trials * (3 if fixed else 1), fixed)
         levels.append(Level("data", {}, BASELINE if name == BASELINE else "knob", name, name))
     manifest = Manifest("study", {}, "", "accuracy", 1.0, {"data": truth}, configs, levels)
     return StudyRecord(manifest, outcomes, {})

@@ -32,7 +32,7 @@ class Replicates:
 
     @property
     def deterministic(self) -> bool:
-        return _repeats_one_row(self.config)
+        return self.config.deterministic
 
     def rows(self, numbers: Sequence[int]) -> list[int]:
         """Where these replicates are in `values`."""
@@ -63,7 +63,7 @@ class Bench:
 
     def score(self, config: Config, outcomes: Mapping[str, Outcome]) -> Replicates | str:
         """The config's whole replicates, or the reason why it has no score."""
-        planned = config.trials[:1] if _repeats_one_row(config) else config.trials
+        planned = config.trials[:1] if config.deterministic else config.trials
         fits = {
             number: [outcomes[trial] for trial in trials]
             for number, trials in enumerate(planned)
@@ -123,10 +123,6 @@ class Bench:
         lead = replicates.values.mean(axis=0, keepdims=True) - self._guess
         found = estimate(self.layout, lead, step=self._step, deterministic=True)
         return gain(found.difference, self._metric) > 0 and found.significant(ALPHA)
-
-
-def _repeats_one_row(config: Config) -> bool:
-    return len(config.trials) > 1 and config.trials[0] == config.trials[1]
 
 
 def _labels(folds: list[Outcome]) -> np.ndarray:
