@@ -2,9 +2,9 @@
 # libraries that are installed beside knobwise, so nothing is downloaded.
 description: A small real study that needs no download
 data: docstrings
-baseline: {vectors: random, regions: [1, 2], maps: 50, epochs: 10}
+baseline: {vectors: random, regions: [1, 2], maps: 10, epochs: 20, batch_size: 16}
 factors:
-  maps: [2, 10]       # the number of filters
-  max_norm: [10]      # the limit on the length of the softmax weights
+  maps: [2, 50]  # how many filters there are of each size
+  max_norm: [10]  # the limit on the length of the softmax weights
 replicates: 3
 folds: 5
