@@ -65,6 +65,7 @@ class Arena:
         base: Sequence[Change],
         factors: Mapping[str, Sequence[Change]],
         on: Folded,
+        /,
         **keys: Any,
     ) -> Plan:
         """A study of each level of each factor, laid over `base`. `keys` replace the study's."""
