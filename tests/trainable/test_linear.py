@@ -125,7 +125,7 @@ def test_the_mean_vector_skips_unknown_words_and_ignores_the_sources_scale():
     corpus = Corpus.of(text.split() for text in ["a a b", "a a b c", "b", "c", ""])
     table = np.array([[0, 0], [3, 0], [0, 3], [50, 50]], dtype=np.float32)
     found = np.array([False, True, True, False])
-    means = MeanVector(table, found)(corpus.tokens)
+    means = MeanVector(table, found, np.zeros(2), np.ones(1))(corpus.tokens)
     assert means.tolist() == [[2, 1], [2, 1], [0, 3], [0, 0], [0, 0]]
     rows, moved = (
         MeanVector.of(corpus.tokens, WordVectors(source, found))(corpus.tokens)
@@ -207,8 +207,7 @@ def test_the_seed_and_the_validation_part_change_nothing(variant, vectors):
     assert one.validation.texts != other.validation.texts
     first, second = LINEAR.fit(settings, one), LINEAR.fit(settings, other)
     assert first.labels == second.labels
-    if first.model:
-        np.testing.assert_array_equal(first.model.weights, second.model.weights)
+    np.testing.assert_array_equal(first.model.boundary.weights, second.model.boundary.weights)
 
 
 def test_other_test_texts_change_nothing():

@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
+from knobwise.trainable.linear.fitted import BLOCK, SupportVectors, rbf_kernel
+
 _LARGEST_KERNEL = 12_000
 """The most examples whose kernel is held whole: 1.15 GB."""
-_BLOCK = 512
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class RbfSvm:
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         predicted = np.empty(len(rows), dtype=np.int64)
-        for start in range(0, len(rows), _BLOCK):
-            block = slice(start, start + _BLOCK)
+        for start in range(0, len(rows), BLOCK):
+            block = slice(start, start + BLOCK)
             predicted[block] = self._svm.predict(self._inputs(rows[block]))
         return predicted
 
@@ -53,21 +54,14 @@ class RbfSvm:
     def parameters(self) -> int:
         return self._svm.dual_coef_.size + self._svm.intercept_.size
 
+    def boundary(self) -> SupportVectors:
+        svm = self._svm
+        sign = -1 if len(svm.classes_) == 2 else 1  # scikit-learn turns libsvm's round for two
+        weights, bias = sign * svm.dual_coef_, sign * svm.intercept_
+        return SupportVectors(self._rows[svm.support_], svm.n_support_, weights, bias, svm.classes_)
+
     def _inputs(self, rows: np.ndarray) -> np.ndarray:
-        return _kernel(rows, self._rows) if self._svm.kernel == "precomputed" else rows
-
-
-def _kernel(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """exp(-|l - r|²) for all pairs: computed in float32, held in the float64 that libsvm wants."""
-    lengths = (right * right).sum(axis=1)
-    kernel = np.empty((len(left), len(right)))
-    for start in range(0, len(left), _BLOCK):
-        rows = left[start : start + _BLOCK]
-        block = (2 * rows) @ right.T
-        block -= lengths
-        block -= (rows * rows).sum(axis=1, keepdims=True)
-        kernel[start : start + _BLOCK] = np.exp(block, out=block)
-    return kernel
+        return rbf_kernel(rows, self._rows) if self._svm.kernel == "precomputed" else rows
 
 
 def _linear_svm() -> LinearSVC:

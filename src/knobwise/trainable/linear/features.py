@@ -55,17 +55,22 @@ class MeanVector:
     """(words, width), centred and scaled."""
     found: np.ndarray
     """(words,) bool."""
+    centre: np.ndarray
+    spread: np.ndarray
+    """`table` is the source's vectors less `centre`, divided by this one number."""
 
     @classmethod
     def of(cls, tokens: Tokens, vectors: WordVectors) -> "MeanVector":
         """Centre these texts' means and give them unit variance in all, whatever the source."""
-        means = cls(*vectors)(tokens)
+        plain = cls(*vectors, np.zeros(vectors.table.shape[1], np.float32), np.ones(1, np.float32))
+        means = plain(tokens)
         means = means[means.any(axis=1)]
         if not len(means):
-            return cls(*vectors)
-        spread = np.sqrt(means.var(axis=0, dtype=np.float64).sum()) or 1.0
-        centre = means.mean(axis=0, dtype=np.float64)
-        return cls((vectors.table - centre.astype(np.float32)) / np.float32(spread), vectors.found)
+            return plain
+        deviation = np.sqrt(means.var(axis=0, dtype=np.float64).sum())
+        spread = np.array([deviation or 1.0], dtype=np.float32)
+        centre = means.mean(axis=0, dtype=np.float64).astype(np.float32)
+        return cls((vectors.table - centre) / spread, vectors.found, centre, spread)
 
     def __call__(self, tokens: Tokens) -> np.ndarray:
         counted = self.found[tokens.ids].astype(np.float32)

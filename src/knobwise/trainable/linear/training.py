@@ -3,12 +3,10 @@
 import hashlib
 import time
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import sklearn
-from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import ConvergenceWarning
 
@@ -17,24 +15,13 @@ from knobwise.data.vectors.table import WordVectors
 from knobwise.trainable.contract import Result, Trial
 from knobwise.trainable.linear.classifiers import LINEAR_SVM, LOGISTIC, RBF_SVM, Classifier, RbfSvm
 from knobwise.trainable.linear.features import Bag, Features, Matrix, MeanVector
+from knobwise.trainable.linear.fitted import Fitted, Hyperplanes
 from knobwise.trainable.linear.search import FOLDS, best_cost, inner_folds
 from knobwise.trainable.model import Settings
 
 _ENGINE = "scikit-learn"
 _USUAL_COSTS = 3.5
 """How many costs a search tries: three if it starts at the peak, and one more for each step."""
-
-
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    """The class of a text is the largest of `features(tokens) @ weights + bias`."""
-
-    features: Features
-    weights: np.ndarray
-    """(columns, classes)."""
-    bias: np.ndarray
-    """(classes,), minus infinity for a class that no training example had."""
-    cost: float
 
 
 def fit(settings: Settings, trial: Trial) -> Result:
@@ -46,15 +33,15 @@ def fit(settings: Settings, trial: Trial) -> Result:
     tested = features(trial.test.tokens)
     if isinstance(estimator, RbfSvm):
         labels = [trial.classes[target] for target in estimator.predict(tested)]
-        return Result(labels, parameters=estimator.parameters, engine=_ENGINE)
+        fitted = Fitted(features, estimator.boundary(), cost)
+        return Result(labels, parameters=estimator.parameters, model=fitted, engine=_ENGINE)
     weights, bias = _coefficients(estimator, rows.shape[1])
-    fitted = Fitted(features, *_by_class(weights, bias, estimator.classes_, trial), cost)
-    scores = tested @ fitted.weights + fitted.bias
+    planes = Hyperplanes(*_by_class(weights, bias, estimator.classes_, trial))
     return Result(
-        labels=[trial.classes[target] for target in scores.argmax(axis=1)],
-        probabilities=softmax(scores, axis=1) if classifier is LOGISTIC else None,
+        labels=[trial.classes[target] for target in planes.predict(tested)],
+        probabilities=planes.probabilities(tested) if classifier is LOGISTIC else None,
         parameters=weights.size + bias.size,
-        model=fitted,
+        model=Fitted(features, planes, cost),
         engine=_ENGINE,
     )
 
