@@ -11,7 +11,23 @@ from knobwise.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from knobwise.trainable.contract import Result, Trial
-    from knobwise.workflows.api import demo, init, list_studies, plan, recipe, report, run, tune, ui
+    from knobwise.workflows.api import (
+        demo,
+        export,
+        init,
+        list_studies,
+        logs,
+        plan,
+        recipe,
+        report,
+        run,
+        status,
+        stop,
+        submit,
+        tune,
+        ui,
+    )
+    from knobwise.workflows.predicting import load, predict
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,12 +36,19 @@ __all__ = [
     "RunError",
     "Trial",
     "demo",
+    "export",
     "init",
     "list_studies",
+    "load",
+    "logs",
     "plan",
+    "predict",
     "recipe",
     "report",
     "run",
+    "status",
+    "stop",
+    "submit",
     "tune",
     "ui",
 ]
@@ -35,6 +58,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'knobwise' has no attribute {name!r}")
     home = "trainable.contract" if name in ("Result", "Trial") else "workflows.api"
+    home = "workflows.predicting" if name in ("load", "predict") else home
     return getattr(import_module(f"knobwise.{home}"), name)
 
 

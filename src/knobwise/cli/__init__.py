@@ -9,7 +9,25 @@ from typing import Any
 import click
 
 from knobwise import __version__
-from knobwise.cli import data, demo, init, listing, plan, recipe, report, run, tune, ui, vectors
+from knobwise.cli import (
+    data,
+    demo,
+    export,
+    init,
+    listing,
+    logs,
+    plan,
+    predict,
+    recipe,
+    report,
+    run,
+    status,
+    stop,
+    submit,
+    tune,
+    ui,
+    vectors,
+)
 from knobwise.errors import InputError, RunError
 
 
@@ -36,7 +54,25 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         module.command
-        for module in (data, demo, init, listing, plan, recipe, report, run, tune, ui, vectors)
+        for module in (
+            data,
+            demo,
+            export,
+            init,
+            listing,
+            logs,
+            plan,
+            predict,
+            recipe,
+            report,
+            run,
+            status,
+            stop,
+            submit,
+            tune,
+            ui,
+            vectors,
+        )
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -35,6 +36,18 @@ retrain = click.option(
 sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 encoding = click.option(
     "--encoding", metavar="NAME", help="A labelled file's encoding, if it was guessed wrongly."
+)
+dashboard = click.option(
+    "--address",
+    metavar="URL",
+    help="The cluster's dashboard. [default: RAY_ADDRESS, or http://127.0.0.1:8265]",
+)
+head = click.option(
+    "--address",
+    metavar="HOST:PORT",
+    expose_value=False,
+    callback=lambda _context, _option, value: value and os.environ.update(RAY_ADDRESS=value),
+    help="Use the Ray cluster with this head, from one of its nodes. [default: RAY_ADDRESS]",
 )
 
 

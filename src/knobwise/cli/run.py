@@ -15,6 +15,7 @@ from knobwise.cli.output import print_json, print_line, terminal
 @options.overrides
 @options.labelled_file
 @options.limits
+@options.head
 @options.retrain
 @click.option("--debug", is_flag=True, help="Run one trial in this process and store nothing.")
 @options.as_json

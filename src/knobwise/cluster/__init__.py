@@ -3,7 +3,7 @@
 Ray runs in a child process (`driver`), so importing this package does not import it.
 """
 
-from knobwise.cluster.client import Cluster
+from knobwise.cluster.client import Cluster, tell_progress
 from knobwise.cluster.environment import cluster_address
 from knobwise.cluster.messages import Done, Task, Terms
 from knobwise.cluster.resources import Capacity, Limits, Share, local_capacity
@@ -18,4 +18,5 @@ __all__ = [
     "Terms",
     "cluster_address",
     "local_capacity",
+    "tell_progress",
 ]

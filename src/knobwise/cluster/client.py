@@ -15,12 +15,18 @@ from typing import Any, Self
 import cloudpickle
 
 from knobwise.cluster.environment import cluster_address, driver_environment, make_scratch_folder
-from knobwise.cluster.messages import Done, Inspect, PackedSetup, Put, Submit, Task, Terms
+from knobwise.cluster.messages import Busy, Done, Inspect, PackedSetup, Put, Submit, Task, Terms
 from knobwise.cluster.resources import Capacity, Share
 from knobwise.errors import InputError, RunError
+from knobwise.records import Outcome
 from knobwise.trainable.execute import Setup
 
 log = logging.getLogger(__name__)
+
+
+def tell_progress(**facts: float | None) -> None:
+    """For a job's status. Elsewhere nobody listens."""
+    logging.getLogger("knobwise.progress").debug("%s", facts, extra={"progress": facts})
 
 
 class Cluster:
@@ -36,6 +42,7 @@ class Cluster:
         self._sent: dict[int, Any] = {}
         self._open: dict[str, tuple[Setup, Terms]] = {}
         self._raised_shares: set[Share] = set()
+        self._ended = {"trained": 0, "failed": 0}
         self._pipe, theirs = multiprocessing.Pipe()
         start = "from knobwise.cluster.driver import main; main()"
         arguments = [str(theirs.fileno()), str(self._scratch), self.address or ""]
@@ -93,6 +100,8 @@ class Cluster:
                     log.info("Trials that ran out of GPU memory get %g of a card.", larger.gpus)
                 self.submit([done.task], {done.task.config: setup}, replace(terms, share=larger))
             else:
+                self._ended["trained" if isinstance(done.result, Outcome) else "failed"] += 1
+                tell_progress(**self._ended)
                 yield done
 
     def _pack(self, setup: Setup) -> PackedSetup:
@@ -119,7 +128,8 @@ class Cluster:
 
     def _receive(self) -> Any:
         try:
-            answer = self._pipe.recv()
+            while isinstance(answer := self._pipe.recv(), Busy):
+                tell_progress(running=answer.running)
         except (EOFError, ConnectionError):
             raise RunError(
                 "Ray's driver stopped unexpectedly. Finished trials are kept: run again to "

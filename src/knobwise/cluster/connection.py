@@ -5,10 +5,10 @@ from pathlib import Path
 
 import ray
 from ray._private.state import state
-from ray.exceptions import AuthenticationError, GetTimeoutError
+from ray.exceptions import GetTimeoutError
 
+from knobwise.cluster.joining import join
 from knobwise.cluster.resources import Capacity, local_capacity
-from knobwise.errors import InputError
 
 _PROBE_SECONDS = 60
 
@@ -23,14 +23,8 @@ def connect(address: str | None, scratch: Path) -> None:
             logging_level=logging.WARNING,
             _temp_dir=str(scratch),
         )
-        return
-    try:
-        ray.init(address=address, log_to_driver=False, logging_level=logging.WARNING)
-    except (ConnectionError, ValueError, AuthenticationError) as error:
-        raise InputError(
-            f"Cannot join the Ray cluster at {address} ({' '.join(str(error).split())}). Check "
-            "RAY_ADDRESS, or unset it to run on this machine."
-        ) from None
+    else:
+        join(address)
 
 
 def inspect(*, gpus: bool = False) -> Capacity:

@@ -4,6 +4,7 @@ Ray reads most of these variables once, on import. That is one reason for the dr
 process of its own: the caller's environment stays as it was.
 """
 
+import json
 import os
 import site
 import sys
@@ -11,6 +12,12 @@ import tempfile
 from pathlib import Path
 
 REAL_HOME = "KNOBWISE_REAL_HOME"
+TOKEN_ADVICE = (
+    "Put the cluster's token in RAY_AUTH_TOKEN or ~/.ray/auth_token, or set "
+    "RAY_AUTH_MODE=disabled if the cluster has none."
+)
+
+_JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -57,6 +64,17 @@ def driver_environment(scratch: Path, *, embedded: bool) -> dict[str, str]:
         # In spite of its name, this binds Ray to loopback on Linux too.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
+
+
+def set_trial_requirements(requirements: list[str]) -> None:
+    """In a job: have its trials run with these pip packages, and without the job's own files.
+
+    Workers would inherit the job's runtime environment, and so each node would download the
+    bundle, credentials and all. They get what they need from the object store.
+    """
+    config = json.loads(os.environ[_JOB_CONFIG])
+    config["runtime_env"] = {"pip": requirements} if requirements else {}
+    os.environ[_JOB_CONFIG] = json.dumps(config)
 
 
 def restore_home() -> None:

@@ -70,3 +70,12 @@ class Done:
     task: Task
     result: Outcome | Failure
     out_of_gpu_memory: bool = False
+    slots: int = 0
+    """How many such trials the cluster could run at once by then."""
+
+
+@dataclass(frozen=True)
+class Busy:
+    """The driver says unasked how many trials are running, at most once a second."""
+
+    running: int

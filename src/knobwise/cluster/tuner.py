@@ -6,6 +6,7 @@ import pickle
 import shutil
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,10 @@ from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
+from knobwise import __version__
 from knobwise.cluster.connection import inspect
 from knobwise.cluster.inbox import Inbox
-from knobwise.cluster.messages import Done, Task, Terms
+from knobwise.cluster.messages import Busy, Done, Task, Terms
 from knobwise.cluster.scheduler import KeepWorkersBusy
 from knobwise.cluster.worker import Worker
 from knobwise.records import Failure
@@ -29,7 +31,7 @@ _RETRIES = 2
 _MOST_SLOTS_TO_ASK_FOR = 200
 
 
-def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done], None]) -> None:
+def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done | Busy], None]) -> None:
     """Wait for tasks and run them, until this Tuner is full or the next task has other terms."""
     logging.getLogger("ray.tune.analysis.experiment_analysis").disabled = True
     terms = inbox.wait().terms
@@ -39,7 +41,9 @@ def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done], None]) -> No
     os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(pending)
     resources = tune.PlacementGroupFactory([{"CPU": share.cpus, "GPU": share.gpus}])
     tune.Tuner(
-        tune.with_resources(tune.with_parameters(Worker, share=share), resources),
+        tune.with_resources(
+            tune.with_parameters(Worker, share=share, version=__version__), resources
+        ),
         tune_config=tune.TuneConfig(
             search_alg=feed,
             scheduler=KeepWorkersBusy(slots),
@@ -51,7 +55,7 @@ def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done], None]) -> No
         run_config=tune.RunConfig(
             name="trials",
             storage_path=str(scratch / "tune"),
-            callbacks=[_Relay(feed.live, terms.timeout, report)],
+            callbacks=[_Relay(feed.live, terms.timeout, slots, report)],
             failure_config=tune.FailureConfig(max_failures=_RETRIES),
             checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
             verbose=0,
@@ -118,10 +122,16 @@ class _Relay(_NotSaved, tune.Callback):
     """Reports each task exactly once, as soon as it ends or runs out of time."""
 
     def __init__(
-        self, live: dict[str, Task], timeout: float | None, report: Callable[[Done], None]
+        self,
+        live: dict[str, Task],
+        timeout: float | None,
+        slots: Callable[[], int],
+        report: Callable[[Done | Busy], None],
     ) -> None:
         self._live, self._timeout, self._report = live, timeout, report
+        self._slots = slots
         self._started: dict[Trial, float] = {}
+        self._told, self._quiet_until = 0, 0.0
 
     def on_trial_start(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
         self._started[trial] = time.monotonic()
@@ -142,6 +152,9 @@ class _Relay(_NotSaved, tune.Callback):
         self._fail(trial, Failure(cause, str(trial.get_error())))
 
     def on_step_end(self, iteration: int, trials: list[Trial], **_: Any) -> None:
+        if len(self._started) != self._told and time.monotonic() > self._quiet_until:
+            self._told, self._quiet_until = len(self._started), time.monotonic() + 1
+            self._report(Busy(self._told))
         if self._timeout is None:
             return
         for trial, started in list(self._started.items()):
@@ -157,4 +170,4 @@ class _Relay(_NotSaved, tune.Callback):
     def _end(self, trial: Trial, done: Done) -> None:
         self._started.pop(trial, None)
         if self._live.pop(trial.trial_id, None):
-            self._report(done)
+            self._report(replace(done, slots=self._slots()))

@@ -12,23 +12,30 @@ import ray
 from ray import tune
 from threadpoolctl import threadpool_limits
 
+from knobwise import __version__
 from knobwise.cluster.environment import restore_home
 from knobwise.cluster.messages import Done, PackedSetup, Task
 from knobwise.cluster.resources import Share
+from knobwise.records import Failure
 from knobwise.trainable.execute import Setup, as_failure, execute, make_trial
 
 
 class Worker(tune.Trainable):
-    def setup(self, config: dict[str, Any], share: Share) -> None:  # type: ignore[override]
+    def setup(self, config: dict[str, Any], share: Share, version: str) -> None:  # type: ignore[override]
         restore_home()
         _limit_threads(math.ceil(share.cpus))
-        self._share = share
+        self._share, self._version = share, version
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True
 
     def step(self) -> dict[str, Any]:
-        task = Task(**self.config["task"])
+        return {"done": True, "payload": pickle.dumps(self._run(Task(**self.config["task"])))}
+
+    def _run(self, task: Task) -> Done:
+        if self._version != __version__:  # a node that joined after the cluster was checked
+            cause = f"Its node has knobwise {__version__}, not {self._version}. Upgrade the node."
+            return Done(task, Failure(cause))
         try:
             setup = _unpack(_object(self.config["setup"]))
             trial = make_trial(setup, task.fold, task.seed, _device(self._share))
@@ -37,7 +44,7 @@ class Worker(tune.Trainable):
             done = Done(task, as_failure(error), _is_out_of_gpu_memory(error))
         if done.out_of_gpu_memory:
             sys.modules["torch"].cuda.empty_cache()
-        return {"done": True, "payload": pickle.dumps(done)}
+        return done
 
 
 def _unpack(packed: PackedSetup) -> Setup:

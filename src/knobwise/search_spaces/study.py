@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import urlsplit
 
 import pandas as pd
+from packaging.requirements import Requirement
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -27,6 +29,17 @@ def _checked(test: Callable[[Any], bool], rule: str) -> BeforeValidator:
 def _metric(value: Any) -> Any:
     if value not in METRICS:
         raise ValueError(f"is not a metric. {suggest(str(value), METRICS)}")
+    return value
+
+
+def _requirement(value: Any) -> Any:
+    try:
+        url = urlsplit(Requirement(str(value)).url or "https://index")
+    except ValueError:
+        raise ValueError("is not a pip requirement, such as xgboost==3.0.2.") from None
+    has_secret = url.password or (url.username and "http" in url.scheme)
+    if has_secret or not url.hostname or url.scheme.endswith("file"):
+        raise ValueError("has a local path or a password. The cluster must be able to fetch it.")
     return value
 
 
@@ -113,6 +126,7 @@ class StudyKeys(_FileKeys):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     metric: Annotated[str, BeforeValidator(_metric)] = "accuracy"
     margin: Annotated[float, Field(gt=0, le=100)] = 1.0
+    requirements: list[Annotated[str, BeforeValidator(_requirement)]] = []
     tune: Annotated[TuneKeys, BeforeValidator(_without_nulls)] = TuneKeys()
 
 
@@ -154,6 +168,8 @@ def _problem(error: ErrorDetails, kind: type[_FileKeys]) -> str:
             return f"there is no such key. {hint} A model's settings go under `baseline`."
         case "missing":
             return "this key is missing. Name a data set or a labelled file, as in `data: cr`."
+        case "value_error" if error["loc"][0] == "requirements":  # it may hold a password
+            return f"entry {int(error['loc'][1]) + 1} {error['ctx']['error']}"
         case "value_error":
             return f"{given} {error['ctx']['error']}"
         case _:

@@ -3,7 +3,7 @@
 MLflow itself is imported when a `Store` is opened, not with this package.
 """
 
-from knobwise.tracking.experiment import ConfigSummary, Experiment
+from knobwise.tracking.experiment import ConfigSummary, Experiment, require_served_artifacts
 from knobwise.tracking.location import Location
 from knobwise.tracking.parcel import Parcel
 from knobwise.tracking.store import Store, StoredStudy
@@ -18,5 +18,6 @@ __all__ = [
     "Store",
     "StoredStudy",
     "Writer",
+    "require_served_artifacts",
     "serve_ui",
 ]

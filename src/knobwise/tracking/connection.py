@@ -1,10 +1,14 @@
 """The one place that imports MLflow's client, with its telemetry and chatter off."""
 
+import errno
 import logging
 import os
+import re
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from knobwise.errors import InputError
 from knobwise.tracking.location import Location
@@ -23,6 +27,31 @@ QUIET_ENVIRONMENT = {
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
 }
 
+_KNOCK_SECONDS = 5
+_DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
+
+
+def knock(location: Location) -> None:
+    """Raise `OSError` if the server does not answer. MLflow itself may take minutes to say so."""
+    try:
+        parts = urlsplit(location.uri)
+        port = parts.port or _DATABASE_PORTS.get(parts.scheme.partition("+")[0])
+    except ValueError:
+        raise OSError("it is not a valid URI") from None
+    if location.is_server:
+        import requests
+
+        try:
+            requests.get(f"{str(location).rstrip('/')}/health", timeout=_KNOCK_SECONDS)
+        except requests.exceptions.SSLError:
+            pass  # it is there, and MLflow knows which certificates to trust
+        except requests.Timeout:
+            raise OSError(f"no answer in {_KNOCK_SECONDS} s") from None
+        except requests.ConnectionError:
+            raise OSError("no server is there") from None
+    elif parts.hostname and port:
+        socket.create_connection((parts.hostname, port), _KNOCK_SECONDS).close()
+
 
 def mlflow_client(uri: str) -> "MlflowClient":
     for name, value in QUIET_ENVIRONMENT.items():
@@ -31,7 +60,13 @@ def mlflow_client(uri: str) -> "MlflowClient":
 
     for name in ("mlflow.store", "alembic"):
         logging.getLogger(name).setLevel(logging.ERROR)
-    return MlflowClient(uri)
+    try:
+        return MlflowClient(uri)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"This tracking URI needs the package {error.name}. For PostgreSQL, install knobwise "
+            "with its `postgres` extra and begin the URI with postgresql+psycopg://."
+        ) from None
 
 
 def store_errors() -> tuple[type[Exception], ...]:
@@ -46,7 +81,7 @@ def store_errors() -> tuple[type[Exception], ...]:
 
 def describe(error: Exception, location: Location) -> str:
     """An error's message in one short line, without the store's password."""
-    text = str(error).replace(location.uri, str(location))
+    text = re.sub(r"(?<=://)[^/\s]*@", "", str(error).replace(location.uri, str(location)))
     return " ".join(text.split())[:300]
 
 
@@ -54,12 +89,18 @@ def describe(error: Exception, location: Location) -> str:
 def explaining_errors(location: Location) -> Iterator[None]:
     try:
         yield
+    except OSError as error:  # apart, as naming the others imports MLflow
+        raise _unusable(error, location) from None
     except store_errors() as error:
-        fix = (
-            "Check that the disk has room and that KNOBWISE_HOME names the right folder."
-            if location.embedded
-            else "Check MLFLOW_TRACKING_URI, the credentials, and that the server is up."
-        )
-        raise InputError(
-            f"Cannot use the MLflow store at {location} ({describe(error, location)}). {fix}"
-        ) from None
+        raise _unusable(error, location) from None
+
+
+def _unusable(error: Exception, location: Location) -> InputError:
+    fix = (
+        "Check that the disk has room and that KNOBWISE_HOME names the right folder."
+        if location.embedded or getattr(error, "errno", None) == errno.ENOSPC
+        else "Check MLFLOW_TRACKING_URI, the credentials, and that the server is up."
+    )
+    return InputError(
+        f"Cannot use the MLflow store at {location} ({describe(error, location)}). {fix}"
+    )

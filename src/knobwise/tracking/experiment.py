@@ -1,18 +1,22 @@
 """A study's experiment: its manifest, its config runs and its report."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
+from knobwise.errors import InputError
 from knobwise.hashing import digest
 from knobwise.records import BASELINE, Level, Manifest
 from knobwise.tracking import names, views
 from knobwise.tracking.entities import RunData, run_name, texts
 from knobwise.tracking.formats import SuiteManifest, encode_manifest
 from knobwise.tracking.store import Store
+from knobwise.tracking.turns import turn
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -33,6 +37,7 @@ class Experiment:
     """Making one stores the manifest and a run for each config, unless they are there already.
 
     These runs are finished as soon as they are made, so that no kill leaves them running.
+    Whoever changes them takes a turn, so any that is found running was left by a kill.
     """
 
     def __init__(self, store: Store, manifest: Manifest | SuiteManifest) -> None:
@@ -40,8 +45,9 @@ class Experiment:
         self.name = manifest.name
         self._config_runs: dict[str, Run] = {}
         store.location.make_home()
-        with store.explaining_errors(), FileLock(store.location.home / "lock"):
+        with store.explaining_errors():
             self.id = open_experiment(store, manifest.name)
+        with self._alone():
             for kind in ("study", "config"):
                 condition = f"tags.`{names.KIND}` = '{kind}' AND attributes.status = 'RUNNING'"
                 for run in list(store.search([self.id], condition)):
@@ -59,9 +65,14 @@ class Experiment:
         return self._config_runs[config].info.run_id
 
     def summarise(self, summaries: Mapping[str, ConfigSummary]) -> None:
-        """Bring the config runs up to date, and link them to trials that other studies ran."""
-        runs = self._store.trial_runs(self._manifest.configs.values())
-        with self._store.explaining_errors():
+        """Bring the config runs up to date, and link them to trials that other studies ran.
+
+        A trial that two people trained at once for this study is left with one run.
+        """
+        with self._alone():
+            runs = self._store.trial_runs(self._manifest.configs.values())
+            for tries in runs.values():
+                self._store.retire_twins([run for run in tries if run.experiment_id == self.id])
             for identity, run in self._config_runs.items():
                 summary = summaries.get(identity, _DROPPED)
                 tags = dict(summary.tags)
@@ -72,8 +83,18 @@ class Experiment:
                 self._update(run, summary.metrics, tags)
 
     def attach_report(self, html: str) -> None:
-        with self._store.explaining_errors():
+        with self._alone():
             self._client.log_text(self._study_run, html, names.REPORT_FILE)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        location = self._store.location
+        lock = FileLock(location.home / "lock")
+        with (
+            self._store.explaining_errors(),
+            lock if location.embedded else turn(self._client, self.id),
+        ):
+            yield
 
     def _store_manifest(self, manifest: Manifest | SuiteManifest) -> str:
         text = encode_manifest(manifest)
@@ -121,6 +142,31 @@ class Experiment:
 
 def open_experiment(store: Store, name: str) -> str:
     """The id of the study's experiment, which is made if need be."""
+    from mlflow.exceptions import MlflowException
+
+    try:
+        return _open_experiment(store, name)
+    except MlflowException:  # someone else may have made or renamed it at the same moment
+        return _open_experiment(store, name)
+
+
+def require_served_artifacts(store: Store, name: str) -> None:
+    """Refuse a server that would have this study's files written to the writer's own disk."""
+    with store.explaining_errors():
+        experiment = store.client.get_experiment(open_experiment(store, name))
+        if urlsplit(place := experiment.artifact_location).scheme not in ("", "file"):
+            return
+        if not store.client.search_runs([experiment.experiment_id], max_results=1):
+            store.client.delete_experiment(experiment.experiment_id)  # it would keep that place
+    raise InputError(
+        f"The MLflow server at {store.location} has the files of {name!r} written to {place} on "
+        "each writer's own disk, where nobody else could read them. Start it with "
+        "--artifacts-destination and without --default-artifact-root, or use an object store. "
+        "A study that has runs already needs a new name."
+    )
+
+
+def _open_experiment(store: Store, name: str) -> str:
     client, tags = store.client, views.experiment_tags()
     experiment = client.get_experiment_by_name(name)
     if experiment and experiment.lifecycle_stage != "active":

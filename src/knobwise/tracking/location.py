@@ -8,6 +8,8 @@ from pathlib import Path
 from knobwise.errors import InputError
 from knobwise.hashing import digest
 
+CREDENTIALS = ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
+
 
 @dataclass(frozen=True)
 class Location:
@@ -35,6 +37,10 @@ class Location:
         return self.tracking_uri is None
 
     @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    @property
     def exists(self) -> bool:
         return not self.embedded or self.database.is_file()
 
@@ -54,6 +60,9 @@ class Location:
     def cache(self) -> Path:
         """Copies of a server's artifacts, by run. They never change, and can be deleted."""
         return self.home / "cache"
+
+    def cached(self, run_id: str, name: str) -> Path:
+        return self.cache / run_id[:2] / f"{run_id}-{name}"
 
     def report_path(self, study: str) -> Path:
         stem = re.sub(r"[^\w.-]+", "-", study).strip(".-")[:50]

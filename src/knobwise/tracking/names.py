@@ -12,6 +12,8 @@ MANIFEST = "knobwise.manifest"
 CAUSE = "knobwise.cause"
 WRITTEN = "knobwise.written"
 """Names one attempt at a trial, so that an interrupted write can be told from an older run."""
+TURN = "knobwise.turn"
+"""On a server's experiment, followed by a random name, while one machine changes its own runs."""
 
 PARENT = "mlflow.parentRunId"
 NOTE = "mlflow.note.content"

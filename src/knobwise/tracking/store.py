@@ -3,6 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 from knobwise.errors import InputError, suggest
 from knobwise.records import Config, Failure, Manifest, Outcome, StudyRecord
 from knobwise.tracking import embedded, names, views
-from knobwise.tracking.connection import explaining_errors, mlflow_client
+from knobwise.tracking.connection import explaining_errors, knock, mlflow_client
 from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.formats import SuiteManifest, decode_manifest, read_outcome
 from knobwise.tracking.location import Location
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _PAGE = 2000
 _MOST_SEARCHES = 50
+_DOWNLOADS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Store:
                 embedded.create(location)
             if location.embedded:
                 embedded.follow_move(location)
+            knock(location)
             self.client = mlflow_client(location.uri)
             self.client.search_experiments(max_results=1)
 
@@ -87,7 +90,9 @@ class Store:
         """For each trial that has one: its newest outcome, or else its newest failure."""
         details: dict[str, str] = {}
         with self.explaining_errors():
-            for trial, runs in self.trial_runs(configs).items():
+            found = self.trial_runs(configs)
+            self._fetch_predictions([runs[0] for runs in found.values()])
+            for trial, runs in found.items():
                 finished = (run for run in runs if run.status == "FINISHED")
                 outcome = next(filter(None, map(self._outcome, finished)), None)
                 if outcome:
@@ -115,15 +120,21 @@ class Store:
         return dict(found)
 
     def search(self, experiments: Sequence[str], condition: str) -> Iterator["Run"]:
-        """Live runs, the newest first."""
-        token = None
+        """Live runs, the newest first, each once even while others write and delete.
+
+        MLflow's page token is an offset, which such changes shift. A bound on the time stays true.
+        """
+        token, bounded, seen = None, condition, set()
         while experiments:
             page = self.client.search_runs(
-                list(experiments), condition, max_results=_PAGE, page_token=token
+                list(experiments), bounded, max_results=_PAGE, page_token=token
             )
-            yield from page
+            yield from (run for run in page if run.info.run_id not in seen)
+            seen.update(run.info.run_id for run in page)
             if not (token := page.token):
                 return
+            if page and (oldest := page[-1].info.start_time) < page[0].info.start_time:
+                token, bounded = None, f"{condition} AND attributes.start_time <= {oldest}"
 
     def study_run(self, experiment: str) -> "Run | None":
         condition = f"tags.`{names.KIND}` = 'study' AND attributes.status = 'FINISHED'"
@@ -131,9 +142,28 @@ class Store:
 
     def retire(self, run_id: str, status: str) -> None:
         """Delete a run that is replaced or was never completed. MLflow can still restore it."""
-        if status == "RUNNING":
-            self.client.set_terminated(run_id, "KILLED")
-        self.client.delete_run(run_id)
+        from mlflow.exceptions import MlflowException
+
+        try:
+            if status == "RUNNING":
+                self.client.set_terminated(run_id, "KILLED")
+            self.client.delete_run(run_id)
+        except MlflowException as error:
+            gone_or_anothers = (
+                "RESOURCE_DOES_NOT_EXIST",
+                "INVALID_PARAMETER_VALUE",
+                "PERMISSION_DENIED",
+            )
+            if error.error_code not in gone_or_anothers:
+                raise
+
+    def retire_twins(self, runs: Sequence[TrialRun]) -> None:
+        """Of one trial's finished runs, newest first, keep the first that can be read."""
+        finished = [run for run in runs if run.status == "FINISHED"]
+        if len(finished) > 1 and (kept := next(filter(self._outcome, finished), None)):
+            for run in finished:
+                if run is not kept:
+                    self.retire(run.run_id, run.status)
 
     def _experiments(self) -> dict[str, str]:
         found: dict[str, str] = {}
@@ -176,6 +206,19 @@ class Store:
             return [member for study in manifest.include for member in self._manifests(study)]
         return [manifest]
 
+    def _fetch_predictions(self, runs: list[TrialRun]) -> None:
+        """Fill the cache, several files at a time: each waits for a server's answers."""
+        name, cached = names.PREDICTIONS_FILE, self.location.cached
+        wanted = [
+            run
+            for run in runs
+            if run.status == "FINISHED"
+            and not run.artifact_uri.startswith("file:")
+            and not cached(run.run_id, name).is_file()
+        ]
+        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+            list(pool.map(lambda run: self._file(run.run_id, run.artifact_uri, name), wanted))
+
     def _outcome(self, run: TrialRun) -> Outcome | None:
         return read_outcome(self._file(run.run_id, run.artifact_uri, names.PREDICTIONS_FILE))
 
@@ -183,7 +226,7 @@ class Store:
         """An artifact on this disk. The path does not exist if the run has no such file."""
         if artifact_uri.startswith("file:"):
             return Path(unquote(urlsplit(artifact_uri).path), name)
-        cached = self.location.cache / run_id[:2] / f"{run_id}-{name}"
+        cached = self.location.cached(run_id, name)
         if not cached.is_file():
             self._download(run_id, name, cached)
         return cached

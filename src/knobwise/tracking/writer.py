@@ -5,6 +5,7 @@ A writer holds a lock on its folder, so the next run can tell which folders were
 a kill or an outage, and delivers what they hold.
 """
 
+import errno
 import json
 import logging
 import queue
@@ -32,6 +33,12 @@ _PATIENCE_SECONDS = 30
 """How long the end of a run waits for a store that is down."""
 _GRACE_SECONDS = 5
 """How long an interrupted run goes on writing."""
+_IDLE_SECONDS = 0.05
+_WORTH_TELLING = 100
+_THREADS_FOR_A_SERVER = 4
+"""A run takes five requests, and most of their time is waiting. SQLite takes one writer."""
+_SPARE_BYTES = 16 * 2**20
+"""A run stops with this much of the disk left, as SQLite needs room even to open a store."""
 
 
 class Writer:
@@ -40,8 +47,8 @@ class Writer:
     def __init__(self, store: Store) -> None:
         self._store, self._client = store, store.client
         self._experiments: dict[str, str] = {}
-        self._waiting: queue.SimpleQueue[Path | None] = queue.SimpleQueue()
-        self._stop_at = self._give_up_at = float("inf")
+        self._waiting: queue.SimpleQueue[tuple[Path, bool]] = queue.SimpleQueue()
+        self._closing, self._stop_at, self._last_progress = False, float("inf"), 0.0
         self._problem = ""
         location = store.location
         location.make_home()
@@ -58,24 +65,33 @@ class Writer:
             except BaseException:
                 self._lock.release()  # a notebook's next run must be able to take them over
                 raise
-        self._thread = threading.Thread(target=self._work, name="knobwise-writer", daemon=True)
-        self._thread.start()
+        self._threads = [
+            threading.Thread(target=self._work, name="knobwise-writer", daemon=True)
+            for _ in range(_THREADS_FOR_A_SERVER if location.is_server else 1)
+        ]
+        for thread in self._threads:
+            thread.start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failed: type[BaseException] | None, *_: object) -> None:
-        self._waiting.put(None)
+        self._last_progress = now = time.monotonic()
+        self._closing = True
         if failed:
-            self._stop_at = time.monotonic() + _GRACE_SECONDS
-        self._give_up_at = time.monotonic() + _PATIENCE_SECONDS
+            self._stop_at = now + _GRACE_SECONDS
+        elif (count := self._waiting.qsize()) >= _WORTH_TELLING:
+            log.info("Writing the last %s results to MLflow.", f"{count:,}")
         try:
-            self._thread.join(2 * _GRACE_SECONDS if failed else None)
+            for thread in self._threads:
+                thread.join(now + 2 * _GRACE_SECONDS - time.monotonic() if failed else None)
         finally:
             self._stop_at = 0
             self._lock.release()
         if not (left := len(list(self._folder.glob("*.json")))):
             shutil.rmtree(self._folder, ignore_errors=True)
+        elif not failed and self._is_full():
+            raise self._no_room("the disk is full")
         elif not failed:
             raise RunError(
                 f"{left} results could not be written to {self._store.location} "
@@ -88,11 +104,10 @@ class Writer:
         try:
             parcel.save(path)
         except OSError as error:
-            raise RunError(
-                f"Cannot save a result in {self._folder}: {error.strerror}. Finished trials are "
-                "kept. Make room on that disk and run again to resume."
-            ) from None
-        self._waiting.put(path)
+            raise self._no_room(error.strerror) from None
+        self._waiting.put((path, False))
+        if self._is_full():
+            raise self._no_room("the disk is full")
 
     def _adopt_leftovers(self) -> None:
         for folder in self._folder.parent.glob("*/"):
@@ -103,18 +118,23 @@ class Writer:
                     shutil.rmtree(folder)
 
     def _work(self) -> None:
-        failed: queue.SimpleQueue[Path] = queue.SimpleQueue()
-        while time.monotonic() < self._stop_at and (path := self._waiting.get()):
-            if not self._try(path, again=False):
-                failed.put(path)
-            elif not failed.empty() and not self._try(earlier := failed.get(), again=True):
-                failed.put(earlier)
-        while not failed.empty() and time.monotonic() < min(self._stop_at, self._give_up_at):
-            if self._try(path := failed.get(), again=True):
-                self._give_up_at = time.monotonic() + _PATIENCE_SECONDS
-            else:
-                failed.put(path)
-                time.sleep(_RETRY_SECONDS)
+        failures = 0
+        while time.monotonic() < self._stop_at:
+            nothing_more_comes = self._closing
+            try:
+                path, again = self._waiting.get(timeout=_IDLE_SECONDS)
+            except queue.Empty:
+                if nothing_more_comes:
+                    return
+                continue
+            if self._try(path, again=again):
+                failures, self._last_progress = 0, time.monotonic()
+                continue
+            self._waiting.put((path, True))
+            if self._closing and time.monotonic() - self._last_progress > _PATIENCE_SECONDS:
+                return
+            failures += 1
+            time.sleep(min(_RETRY_SECONDS, 0.1 * failures))
 
     def _try(self, path: Path, *, again: bool) -> bool:
         try:
@@ -127,6 +147,15 @@ class Writer:
             return False
         return True
 
+    def _is_full(self) -> bool:
+        return shutil.disk_usage(self._folder).free < _SPARE_BYTES
+
+    def _no_room(self, reason: str | None) -> RunError:
+        return RunError(
+            f"Cannot save more results in {self._store.location.home}: {reason}. Finished trials "
+            "are kept. Make room on that disk and run again to resume."
+        )
+
     def _deliver(self, path: Path, *, again: bool) -> None:
         """`again` says that an earlier try may have got part or all of the way."""
         try:
@@ -134,13 +163,16 @@ class Writer:
         except json.JSONDecodeError:  # cut short by a power failure: the trial is trained again
             path.unlink()
             return
-        if parcel.study not in self._experiments:
-            self._experiments[parcel.study] = open_experiment(self._store, parcel.study)
-        experiment = self._experiments[parcel.study]
+        if self._store.location.embedded and self._is_full():
+            raise OSError(errno.ENOSPC, "the disk is full")
+        experiment = self._experiments.get(parcel.study) or open_experiment(
+            self._store, parcel.study
+        )
+        self._experiments[parcel.study] = experiment
         if not (again and self._arrived(experiment, parcel)):
             self._write_run(experiment, parcel)
         for run_id, status in parcel.replaces:
-            self._retire_if_present(run_id, status)
+            self._store.retire(run_id, status)
         path.unlink()
 
     def _arrived(self, experiment: str, parcel: Parcel) -> bool:
@@ -159,13 +191,9 @@ class Writer:
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             parcel.unpack_files(Path(folder))
             self._client.log_artifacts(run_id, folder)
+            if not run.info.artifact_uri.startswith("file:"):  # the report need not fetch them
+                for name in parcel.files:
+                    cached = self._store.location.cached(run_id, name)
+                    cached.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.move(Path(folder, name), cached)
         self._client.set_terminated(run_id, parcel.status, parcel.end_time)
-
-    def _retire_if_present(self, run_id: str, status: str) -> None:
-        from mlflow.exceptions import MlflowException
-
-        try:
-            self._store.retire(run_id, status)
-        except MlflowException as error:
-            if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
-                raise

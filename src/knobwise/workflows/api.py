@@ -15,6 +15,8 @@ from knobwise.cluster import Limits
 from knobwise.errors import InputError, suggest
 from knobwise.workflows.browsing import browse
 from knobwise.workflows.debugging import debug_trial
+from knobwise.workflows.jobs.submitting import submit_study
+from knobwise.workflows.jobs.watching import job_log, job_statuses, stop_job
 from knobwise.workflows.listing import listing
 from knobwise.workflows.messages import talking
 from knobwise.workflows.planning import forecast
@@ -141,6 +143,27 @@ def recipe(
 
 
 @talking()
+def export(
+    study: StudyLike,
+    out: str | os.PathLike[str],
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    text: str | int | None = None,
+    label: str | int | None = None,
+    data: str | None = None,
+    level: str | Sequence[str] = (),
+    sampled: bool = False,
+    device: Literal["cpu", "cuda"] = "cpu",
+) -> dict[str, Any]:
+    """Train the chosen config on all the data and save it in `out`. Returns what `--json` gives."""
+    from knobwise.workflows.exporting import ExportOptions, export_study
+
+    levels = [level] if isinstance(level, str) else level
+    options = ExportOptions(Path(out), data, levels, sampled, device)
+    return export_study(Request(study, overrides or {}, text, label), options).to_json()
+
+
+@talking()
 def init(
     file: str | os.PathLike[str],
     *,
@@ -151,6 +174,41 @@ def init(
 ) -> Path:
     """Write the study that `run` would make for a labelled file, and return where it is."""
     return init_study(Request(file, overrides or {}, text, label), Path(out) if out else None)
+
+
+@talking()
+def submit(
+    study: StudyLike,
+    *,
+    address: str | None = None,
+    tune: bool = False,
+    retrain: bool = False,
+    overrides: Mapping[str, Any] | None = None,
+    text: str | int | None = None,
+    label: str | int | None = None,
+    **limits: Any,
+) -> str:
+    """Send a study to the Ray cluster whose dashboard is at `address`, and return the job's name.
+
+    `limits` are `run`'s, from `jobs` to `trial_timeout`.
+    """
+    request = Request(study, overrides or {}, text, label)
+    return submit_study(request, Limits(**limits), address, tune=tune, retrain=retrain)["job"]
+
+
+def status(job: str | None = None, *, address: str | None = None) -> pd.DataFrame:
+    """A row for each recent job, or for the one that has this name or is this study's latest."""
+    return pd.json_normalize(job_statuses(job, address))
+
+
+def logs(job: str, *, address: str | None = None) -> str:
+    """What a job has said so far."""
+    return "".join(job_log(job, address))
+
+
+def stop(job: str, *, address: str | None = None) -> pd.DataFrame:
+    """Stop a job, and return its status. Its finished trials are kept."""
+    return pd.json_normalize(stop_job(job, address))
 
 
 def list_studies() -> pd.DataFrame:

@@ -1,0 +1,106 @@
+"""Join a running cluster, or say within seconds why that cannot work."""
+
+import logging
+import queue
+import socket
+import threading
+from pathlib import Path
+
+import ray
+from ray._raylet import GcsClient
+from ray.exceptions import AuthenticationError, RayError, RuntimeEnvSetupError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from knobwise import __version__
+from knobwise.cluster.environment import TOKEN_ADVICE
+from knobwise.errors import InputError
+
+_KNOCK_SECONDS = 4
+_CHECK_ADDRESS = "Check --address or RAY_ADDRESS, or leave both out to run on this machine."
+
+
+def join(address: str) -> None:
+    if "://" in address:
+        raise InputError(
+            "To run on a cluster from one of its machines, give the head's HOST:PORT (usually "
+            "port 6379) or `auto`, not a URL. From any other machine, use `knobwise submit`."
+        )
+    try:
+        if address != "auto":
+            _knock(address)
+        ray.init(address=address, log_to_driver=False, logging_level=logging.WARNING)
+    except AuthenticationError:
+        raise InputError(
+            f"The Ray cluster at {address} did not accept this machine's token. {TOKEN_ADVICE}"
+        ) from None
+    except (OSError, ValueError, RuntimeError, RayError) as error:
+        raise InputError(
+            f"Cannot join the Ray cluster at {address} ({_line(error)}). {_CHECK_ADDRESS} On a "
+            "machine that is not a node of the cluster, use `knobwise submit`."
+        ) from None
+    _check_nodes()
+
+
+def _knock(address: str) -> None:
+    """`ray.init` would go on trying for minutes, and cannot be told not to."""
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 2**16):
+        raise ValueError("it is not HOST:PORT")
+    answers: queue.SimpleQueue[Exception | list] = queue.SimpleQueue()
+
+    def ask() -> None:
+        try:
+            socket.create_connection((host.strip("[]"), int(port))).close()
+            nodes = GcsClient(address=address).get_all_node_info().values()
+            answers.put([node.raylet_socket_name for node in nodes])
+        except (OSError, RayError) as error:
+            answers.put(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    try:
+        answer = answers.get(timeout=_KNOCK_SECONDS)
+    except queue.Empty:
+        raise TimeoutError(f"no Ray head answered in {_KNOCK_SECONDS} s") from None
+    if isinstance(answer, Exception):
+        raise answer
+    if not any(Path(name).exists() for name in answer):
+        raise ConnectionError("none of its nodes is this machine")
+
+
+def _check_nodes() -> None:
+    """Run a task on each node that can train. That also installs a job's requirements there."""
+
+    def installed_version() -> str | None:  # nested, so that Ray sends it by value
+        try:
+            import knobwise
+        except ImportError:
+            return None
+        return knobwise.__version__
+
+    alive = [node for node in ray.nodes() if node["Alive"]]
+    nodes = [node for node in alive if node["Resources"].get("CPU")] or alive
+    probe = ray.remote(num_cpus=0, max_retries=0)(installed_version)
+    places = [NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes]
+    answers = [probe.options(scheduling_strategy=place).remote() for place in places]
+    for node, answer in zip(nodes, answers, strict=True):
+        name = node["NodeManagerHostname"]
+        try:
+            version = ray.get(answer)
+        except RuntimeEnvSetupError as error:
+            said = [line for line in str(error).splitlines() if "ERROR:" in line]
+            raise InputError(
+                f"The node {name} cannot install the study's `requirements`. "
+                f"{_line(said[-1] if said else str(error)[-300:])}"
+            ) from None
+        except RayError:
+            continue  # the node has just gone
+        if version != __version__:
+            theirs = f"knobwise {version}" if version else "no knobwise"
+            raise InputError(
+                f"The cluster's node {name} has {theirs}, and this machine has {__version__}. "
+                "Install the same version on all of them."
+            )
+
+
+def _line(text: object) -> str:
+    return " ".join(str(text).split())[:300]

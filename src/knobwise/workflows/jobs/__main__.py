@@ -1,0 +1,109 @@
+"""The job itself, which Ray starts on the head in the folder of its bundle."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+
+from knobwise.cluster.environment import set_trial_requirements
+from knobwise.errors import InputError, RunError
+from knobwise.tracking import Location, Store, require_served_artifacts
+from knobwise.tracking.location import CREDENTIALS
+from knobwise.workflows.jobs import bundle
+from knobwise.workflows.jobs.bulletins import Bulletins
+from knobwise.workflows.messages import talking
+
+if TYPE_CHECKING:
+    from knobwise.workflows.jobs.order import Ending, Order
+
+log = logging.getLogger("knobwise.job")
+
+_OUTAGE_SECONDS = 24 * 3600
+"""How long a job waits for MLflow to come back. It holds no worker meanwhile."""
+_SECONDS_BETWEEN_TRIES = 10
+
+
+def main() -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # `stop` then acts like Ctrl-C
+    with talking(), Bulletins() as bulletins:
+        try:
+            ending = _run(bulletins)
+        except (InputError, RunError) as error:
+            log.info("Error: %s", error)
+            bulletins.announce(error=str(error))
+            return 2 if isinstance(error, InputError) else 1
+        except KeyboardInterrupt:
+            log.info("Stopped. Finished trials are kept: submit it again to resume.")
+            return 130
+        ending.report.print(Console(markup=False, highlight=False, emoji=False, width=100))
+        bulletins.announce(**ending.counts)
+    return 1 if ending.failed else 0
+
+
+def _run(bulletins: Bulletins) -> "Ending":
+    credentials = bundle.take_credentials(Path())
+    header = bundle.read_header(Path())
+    location = _choose_store(header, credentials)
+    require_served_artifacts(Store(location), header.study)
+    order: Order = bundle.read_order(header)
+    set_trial_requirements(header.requirements)
+    bulletins.announce(tracking_uri=str(location))
+    while True:
+        try:
+            return order.carry_out()
+        except (InputError, RunError):
+            if _is_up(location):
+                raise
+            log.warning("MLflow is down. The job goes on when it is back.")
+            bulletins.announce(running=0, seconds_left=None)
+            if not _wait_for(location):
+                raise
+            if bulletins.latest.trained:  # an outage does not stop a run that has begun training
+                order = replace(order, retrain=False)
+
+
+def _choose_store(header: bundle.Header, credentials: dict[str, str]) -> Location:
+    """The head's own settings win: the submitter may know the same server by another name."""
+    if not any(map(os.environ.get, CREDENTIALS)):
+        os.environ.update(credentials)
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or header.tracking_uri
+    os.environ["MLFLOW_TRACKING_URI"] = uri or ""
+    # Results wait here during an outage, and Ray deletes the job's own folder.
+    home = Path(os.environ.get("KNOBWISE_HOME") or "knobwise-runs").expanduser()
+    os.environ["KNOBWISE_HOME"] = str(Path.home() / home)
+    location = Location.from_environment()
+    if not location.is_server:
+        has = f"The cluster's head has the store {location}" if uri else "No MLflow server is named"
+        raise InputError(
+            f"{has}, so the results would be lost with the job's machine. Set MLFLOW_TRACKING_URI "
+            "to an MLflow server (http://...) on the head, or here if the head has none."
+        )
+    location.make_home()
+    return location
+
+
+def _is_up(location: Location) -> bool:
+    try:
+        Store(location)
+    except InputError:
+        return False
+    return True
+
+
+def _wait_for(location: Location) -> bool:
+    deadline = time.monotonic() + _OUTAGE_SECONDS
+    while time.monotonic() < deadline:
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+        if _is_up(location):
+            return True
+    return False
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,100 @@
+"""Send a study to a cluster, and wait only until the job has passed its checks there."""
+
+import logging
+import os
+import re
+import secrets
+import tempfile
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
+
+from knobwise.cluster import Limits
+from knobwise.errors import InputError
+from knobwise.tracking import Location
+from knobwise.tracking.location import CREDENTIALS
+from knobwise.workflows.jobs import bundle
+from knobwise.workflows.jobs.bulletins import last_bulletin, without_bulletins
+from knobwise.workflows.jobs.order import Order
+from knobwise.workflows.jobs.watching import connect, describe
+from knobwise.workflows.request import Request
+from knobwise.workflows.tuning.tune import Tuning
+from knobwise.workflows.work import prepare
+
+if TYPE_CHECKING:
+    from knobwise.cluster.jobs import Job, Jobs
+
+log = logging.getLogger(__name__)
+
+_COMMAND = "exec python -P -m knobwise.workflows.jobs"
+_PATIENCE_SECONDS = 120
+
+
+def submit_study(
+    request: Request, limits: Limits, address: str | None, *, tune: bool, retrain: bool
+) -> dict[str, Any]:
+    """The answer is the job's status."""
+    if tune and retrain:
+        raise InputError("A search replaces no stored trials. Drop --retrain or --tune.")
+    work = prepare(request)
+    order = Order(Tuning.of(work) if tune else work, limits, retrain)
+    location = Location.from_environment()
+    if not (location.embedded or location.is_server):
+        raise InputError(
+            f"A job cannot write to {location}: its files would stay on the job's machine and be "
+            "lost with it. Set MLFLOW_TRACKING_URI to an MLflow server (http://...), or unset it "
+            "to use the cluster's."
+        )
+    jobs, name = connect(address), work.suite.name
+    stem = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "study"
+    job = f"{stem}-{secrets.token_hex(3)}"
+    pickled, has_function = order.pickled()
+    wanted = (line for study in work.suite.studies for line in study.keys.requirements)
+    with tempfile.TemporaryDirectory() as folder:
+        parts = bundle.write_parts(Path(folder), pickled)
+        header = bundle.Header(
+            study=name,
+            tracking_uri=None if location.embedded else str(location),
+            requirements=list(dict.fromkeys(wanted)),
+            parts=len(parts),
+            versions=bundle.versions(),
+            needs_same_python=has_function,
+        )
+        own = bundle.write_header(Path(folder), job, header, _credentials(location))
+        log.info("Sending %.1f MB to %s.", len(pickled) / 1e6, jobs.address)
+        jobs.submit(job, name, _COMMAND, [own, *parts])
+    return _accepted(jobs, job)
+
+
+def _credentials(location: Location) -> dict[str, str]:
+    """From MLflow's variables, or from the URI."""
+    parts = urlsplit(location.uri)
+    user, password, _ = CREDENTIALS
+    in_uri = {user: unquote(parts.username or ""), password: unquote(parts.password or "")}
+    found = {name: os.environ.get(name) or in_uri.get(name) for name in CREDENTIALS}
+    return {name: value for name, value in found.items() if value}
+
+
+def _accepted(jobs: "Jobs", id: str) -> dict[str, Any]:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        job = jobs.get(id)
+        text = jobs.log(id)
+        bulletin = last_bulletin(text)
+        if bulletin.tracking_uri:
+            return describe(job, bulletin)
+        if bulletin.error or job.is_over:
+            raise InputError(f"The cluster refused the job. {bulletin.error or _cause(job, text)}")
+        if time.monotonic() > deadline:
+            log.warning("The job has not begun yet. See `knobwise status %s`.", id)
+            return describe(job, bulletin)
+        time.sleep(0.2)
+
+
+def _cause(job: "Job", text: str) -> str:
+    """Of a job that ended before it could speak for itself."""
+    if "No module named 'knobwise" in text or "python: not found" in text:
+        return "The `python` on its head's PATH has no knobwise. Install it there and on each node."
+    lines = (without_bulletins(text) or job.message).splitlines()
+    return "\n".join(["Its log ends with:", *lines[-10:]])
