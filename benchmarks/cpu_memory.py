@@ -1,4 +1,4 @@
-"""Peak memory and time of a two-epoch fit, for the largest configs and for ten times the rows.
+"""Peak memory and time of a short fit, for the largest configs and for ten times the rows.
 
 Each fit has a new process, and its memory includes Python and the libraries.
 
@@ -32,7 +32,7 @@ def measure(texts: Texts, settings: dict[str, Any]) -> tuple[float, float]:
     CNN().warm_up(settings, "cpu")
     trial = sentence_sets.trial_of(texts)
     start = time.process_time()
-    CNN().fit(settings | {"epochs": 2}, trial)
+    CNN().fit({"epochs": 1} | settings, trial)
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     return time.process_time() - start, peak / 1e6
@@ -48,7 +48,7 @@ def main() -> None:
     large = small._replace(rows=small.rows * 10, vocabulary=int(small.vocabulary * 10**0.5))
     for sizes in (small, large):
         name = f"made-up, {sizes.rows:,} rows, {sizes.vocabulary:,} words"
-        cases.append((name, sentence_sets.synthetic(sizes), {}))
+        cases.append((name, sentence_sets.synthetic(sizes), {"epochs": 3}))
 
     print("| texts | settings | seconds | peak, MB |\n|---|---|--:|--:|")
     spawn = multiprocessing.get_context("spawn")

@@ -25,6 +25,12 @@ class Range:
     def whole(self) -> bool:
         return isinstance(self.low, int) and isinstance(self.high, int)
 
+    def at(self, share: float) -> float:
+        """The value that lies so far along, from 0 up to but not including 1."""
+        low, high = (self.low - 0.5, self.high + 0.5) if self.whole else (self.low, self.high)
+        value = low * (high / low) ** share if self.log else low + (high - low) * share
+        return min(max(round(value) if self.whole else value, self.low), self.high)
+
     def change(self, value: float) -> Change:
         """Fractions keep three digits of the range, so that a person can type the result."""
         if not self.whole:
@@ -43,6 +49,9 @@ class Choices:
 
     name: str
     levels: tuple[Change, ...]
+
+    def at(self, share: float) -> str:
+        return self.levels[int(share * len(self.levels))].name
 
     def change(self, value: str) -> Change:
         return next(level for level in self.levels if level.name == value)

@@ -15,8 +15,8 @@ from knobwise.analysis.statistics.replicates import NO_PROBABILITIES
 from knobwise.analysis.statistics.verdicts import gain
 from knobwise.records import Outcome, Truth
 
-# About one standard error. A wrong stop costs a little score and never a wrong conclusion.
-_ALPHA = 0.3
+# Two-sided. A wrong stop costs a little score, and never a wrong conclusion.
+_ALPHA = 0.1
 
 
 class Lead(NamedTuple):
@@ -51,10 +51,7 @@ class Judge:
     def lead(self, ours: Sequence[Outcome], theirs: Sequence[Outcome], planned: int) -> Lead:
         """Of some of our `planned` fits over a finished config's, example by example."""
         layout = self._layout(ours)
-        mine = self._values(ours, layout)
-        rival = self._values(theirs[: len(ours)], layout)
-        if len(mine) != len(rival):  # the rival is deterministic, and has one replicate
-            rival = rival[:1]
+        mine, rival = self._values(ours, layout), self._values(theirs[: len(ours)], layout)
         differences = (mine - rival).mean(axis=0, keepdims=True)
         found = estimate(layout, differences, step=self._scorer.step(layout), deterministic=True)
         so_far = gain(found.difference, self.metric)

@@ -6,6 +6,9 @@ from knobwise.errors import InputError
 
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
+AROUND_A_FIT = 0.1
+"""About the seconds that it takes to schedule a fit and store it."""
+
 
 def parse_budget(budget: str | float | None) -> float | None:
     """`20m`, `1.5h` or `90s` in seconds. A number from Python is seconds already."""

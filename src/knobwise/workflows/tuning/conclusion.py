@@ -60,8 +60,8 @@ def concluding_seconds(arena: Arena, race: Race) -> float:
     larger = len(arena.whole.dataset) / len(arena.part.dataset)
     leader = race.leader
     # The cheapest is counted as half the leader, in the search and here.
-    confirming = fits * larger * (race.baseline.seconds + 1.5 * leader.seconds)
-    return confirming + 0.5 * len(leader.tasks) * leader.seconds
+    confirming = fits * larger * (race.baseline.cost + 1.5 * leader.cost)
+    return confirming + 0.5 * len(leader.tasks) * leader.cost
 
 
 def _final(arena: Arena, entrant: Entrant) -> tuple[PlannedConfig, list[Task]]:

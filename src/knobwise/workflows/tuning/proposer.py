@@ -1,6 +1,5 @@
 """Optuna's TPE, asked and told in a fixed order. Its state is rebuilt on every run."""
 
-import random
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.trial import TrialState
+from scipy.stats import qmc
 
 from knobwise.errors import InputError
 from knobwise.search_spaces import PlannedConfig
@@ -25,8 +25,10 @@ from knobwise.workflows.tuning.race import Entrant
 
 Params = dict[str, Any]
 
-_RANDOM_PROPOSALS = 10
-_TRIES_OF_TPE, _TRIES_AT_RANDOM = 2, 300
+_FIRST_TO_EXPLORE, _THEN_ONE_IN = 12, 4
+"""These proposals are spread evenly over the space. TPE alone can settle on the first hill that
+it finds, and a poor proposal costs only a fit or two."""
+_TRIES_OF_TPE, _TRIES_TO_EXPLORE = 2, 512
 """For a config that is new. When they run out, so has the space."""
 
 
@@ -61,7 +63,7 @@ class Proposer:
         self._baseline = self._plan([])
         self._seen = {self._baseline.config.id}
         self._open: dict[Entrant, optuna.Trial] = {}
-        self._random = random.Random(arena.whole.seed)
+        self._spread = qmc.Sobol(len(axes), seed=arena.whole.seed)
         self._worst = 0.0
         self.refusal: str | None = None
         """Why the model refused a combination, if it did."""
@@ -73,9 +75,7 @@ class Proposer:
         }
         levels = [(self._place(origin, level.change), level.gain) for level in known]
         points = [(p, gain) for p, gain in [(origin, 0.0), *levels] if p and len(p) == len(axes)]
-        # A study changes one factor at a time, so its points are no reason to explore less.
-        startup = len(points) + _RANDOM_PROPOSALS
-        sampler = optuna.samplers.TPESampler(seed=arena.whole.seed, n_startup_trials=startup)
+        sampler = optuna.samplers.TPESampler(seed=arena.whole.seed, n_startup_trials=0)
         self._study = optuna.create_study(direction="maximize", sampler=sampler)
         for params, gain in points:
             self._study.add_trial(
@@ -88,13 +88,14 @@ class Proposer:
         while self._first:
             if entrant := self._ask_for(self._first.pop(0)):
                 return entrant
-        for _ in range(_TRIES_OF_TPE):
+        explores = len(self._seen) <= _FIRST_TO_EXPLORE or len(self._seen) % _THEN_ONE_IN == 0
+        for _ in range(0 if explores else _TRIES_OF_TPE):
             trial = self._study.ask(self._distributions)
             if entrant := self._entrant(trial.params):
                 self._open[entrant] = trial
                 return entrant
             self._study.tell(trial, state=TrialState.FAIL)  # TPE ignores such trials
-        draws = (self._ask_for(self._draw()) for _ in range(_TRIES_AT_RANDOM))
+        draws = (self._ask_for(self._draw()) for _ in range(_TRIES_TO_EXPLORE))
         return next(filter(None, draws), None)
 
     def tell(self, entrant: Entrant, gain: float | None) -> None:
@@ -110,7 +111,7 @@ class Proposer:
     def importance(self) -> dict[str, float]:
         """Each dimension's share in what sets the best proposals apart, by PED-ANOVA."""
         trials = self._study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
-        if len(self._axes) < 2 or len(trials) <= _RANDOM_PROPOSALS:
+        if len(self._axes) < 2 or len(trials) <= _FIRST_TO_EXPLORE:
             return {}
         shares = optuna.importance.get_param_importances(self._study)
         return {name: float(share) for name, share in shares.items()}
@@ -142,14 +143,8 @@ class Proposer:
         return self._arena.variants.plan(changes, self._arena.part, self._replicates)
 
     def _draw(self) -> Params:
-        def draw(axis: Axis) -> Any:
-            if isinstance(axis, Choices):
-                return self._random.choice(axis.levels).name
-            if axis.whole:
-                return self._random.randint(int(axis.low), int(axis.high))
-            return self._random.uniform(axis.low, axis.high)
-
-        return {axis.name: draw(axis) for axis in self._axes}
+        (shares,) = self._spread.random().tolist()
+        return {axis.name: axis.at(share) for axis, share in zip(self._axes, shares, strict=True)}
 
     def _value(self, axis: Axis, planned: PlannedConfig) -> Any:
         """The value of this axis alone that makes the baseline into the config, or None."""

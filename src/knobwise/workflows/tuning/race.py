@@ -19,6 +19,7 @@ from knobwise.errors import RunError
 from knobwise.records import Failure, Outcome
 from knobwise.search_spaces import PlannedConfig
 from knobwise.search_spaces.levels import Change
+from knobwise.workflows.tuning.budget import AROUND_A_FIT
 from knobwise.workflows.tuning.fitter import Fitter
 from knobwise.workflows.work import tasks_of
 
@@ -57,6 +58,11 @@ class Entrant:
     @property
     def seconds(self) -> float:
         return fmean(fit.seconds for fit in self.fits) if self.fits else 0.0
+
+    @property
+    def cost(self) -> float:
+        """The seconds for which one fit takes up a slot."""
+        return self.seconds + AROUND_A_FIT
 
     def proposal(self) -> Proposal:
         seconds = self.seconds if self.fits else None

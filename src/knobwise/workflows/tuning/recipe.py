@@ -13,7 +13,7 @@ from knobwise.analysis.selection.record import Dimension, Search
 from knobwise.search_spaces import PlannedConfig
 from knobwise.search_spaces.levels import Change, label
 from knobwise.search_spaces.space import factors_of
-from knobwise.workflows.messages import counted, duration
+from knobwise.workflows.messages import counted
 from knobwise.workflows.tuning.arena import Arena, loader_for
 from knobwise.workflows.tuning.conclusion import conclude, concluding_seconds
 from knobwise.workflows.tuning.fitter import Fitter
@@ -124,6 +124,7 @@ class _Cook:
             whole_recipe = levels * _TYPICAL_COST * self._cost(self.race.leader.planned)
             if (affordable := min(arena.replicates, int(self._time_left() / whole_recipe))) > 1:
                 self._start(affordable)
+        log.info("Each config gets %s.", counted(len(self.race.baseline.tasks), "fit"))
         steps = []
         for number, make in enumerate(stages, start=1):
             later = sum(len(stage().levels) for stage in stages[number:])
@@ -162,7 +163,7 @@ class _Cook:
     def _cost(self, planned: PlannedConfig) -> float:
         leader = self.race.leader
         growth = self._work(planned) / self._work(leader.planned)
-        return len(leader.tasks) * leader.seconds * growth
+        return len(leader.tasks) * leader.cost * growth
 
     def _work(self, planned: PlannedConfig) -> float:
         ratio = _filter_rows(planned) / _filter_rows(self.race.baseline.planned)
@@ -175,9 +176,7 @@ class _Cook:
             log.warning("The budget leaves no time for stage %d, %s.", number, stage.name)
             return Dimension(stage.name, "-", "skipped for lack of time")
         tried = ", ".join(level.name for level in stage.levels)
-        cost = sum(self._cost(self._plan([*start.changes, level])) for level in stage.levels)
-        size = f"{counted(self.replicates, 'replicate')}, {duration(cost)} of fits"
-        log.info("Stage %d, %s: %s (%s).", number, stage.name, tried, size)
+        log.info("Stage %d, %s: trying %s.", number, stage.name, tried)
         plan = arena.one_at_a_time(
             start.changes,
             {stage.name: stage.levels},
@@ -202,7 +201,7 @@ class _Cook:
         leader = self.race.leader
         planned = self._plan(changes := [*leader.changes, level])
         if planned.config.id not in self.race.entrants:
-            entrant = Entrant(planned, changes, {stage.name: level.name})
+            entrant = Entrant(planned, changes, leader.params | _params(level))
             self.race.enter(entrant, whole=True)
         return self.race.entrants[planned.config.id]
 
@@ -223,6 +222,14 @@ class _Cook:
         single = [entrant for entrant in scored if len(entrant.planned.settings["regions"]) == 1]
         regions = max(single or [self.race.leader], key=self.race.lead).planned.settings["regions"]
         return int(regions[len(regions) // 2])
+
+
+def _params(level: Change) -> dict[str, str]:
+    """A file of vectors goes by the level's name."""
+    return {
+        key: level.name if key == "vectors" else label(value)
+        for key, value in level.settings.items()
+    }
 
 
 def _filter_rows(planned: PlannedConfig) -> int:

@@ -115,7 +115,7 @@ class Tuning:
             return False
         if self.seconds is None:
             return True
-        begun = [sum(fit.seconds for fit in one.fits) for one in race.entrants.values() if one.fits]
+        begun = [len(one.fits) * one.cost for one in race.entrants.values() if one.fits]
         proposals = (len(race.under_way) + 1) * sum(begun) / max(len(begun), 1)
         to_come = (proposals + concluding_seconds(self.arena, race)) / fitter.slots()
         return not begun or fitter.seconds() + to_come < self.seconds

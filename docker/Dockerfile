@@ -1,0 +1,43 @@
+# One image serves as Ray head, Ray worker and MLflow server. From the repository's root:
+#
+#   docker build -f docker/Dockerfile -t knobwise:0.1.0-cpu .
+#   docker build -f docker/Dockerfile -t knobwise:0.1.0-cuda --build-arg DEVICE=cuda .
+ARG DEVICE=cpu
+
+FROM python:3.11.13-slim-bookworm AS base
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+# Ray's cluster launcher needs ssh and rsync, and KubeRay's probes need wget.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends openssh-client rsync wget \
+    && rm -rf /var/lib/apt/lists/*
+
+FROM base AS torch-cpu
+RUN pip install --index-url https://download.pytorch.org/whl/cpu torch==2.13.0
+
+# This build of torch brings its own CUDA libraries. The host supplies only the driver.
+FROM base AS torch-cuda
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+RUN pip install torch==2.13.0
+
+FROM torch-${DEVICE}
+# Not in a virtual environment: Ray would copy all of it for each study that has `requirements`.
+WORKDIR /opt/knobwise
+COPY LICENSE README.md constraints.txt pyproject.toml ./
+COPY search_spaces search_spaces
+COPY src src
+RUN pip install --constraint constraints.txt ".[postgres]"
+
+# A new named volume takes its owner from the folder that it is mounted on.
+RUN useradd --uid 1000 --create-home --home-dir /var/lib/knobwise knobwise \
+    && install -d -o knobwise -g knobwise /var/lib/knobwise/runs /var/lib/knobwise/artifacts
+USER 1000
+WORKDIR /var/lib/knobwise
+COPY --chown=1000:1000 docker/ray_bootstrap_config.yaml ./
+ENV HOME=/var/lib/knobwise \
+    KNOBWISE_HOME=/var/lib/knobwise/runs \
+    RAY_USAGE_STATS_ENABLED=0 \
+    RAY_USAGE_STATS_REPORT_URL="" \
+    MLFLOW_DISABLE_TELEMETRY=true \
+    MLFLOW_MODEL_CATALOG_URI="" \
+    DO_NOT_TRACK=true
+CMD ["knobwise", "--help"]

@@ -1,0 +1,75 @@
+"""`knobwise export`."""
+
+import shlex
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from knobwise.cli import options
+from knobwise.cli.output import print_json, print_line, print_table
+
+if TYPE_CHECKING:
+    from knobwise.workflows.exporting import FinishedExport
+
+
+@click.command("export")
+@click.argument("study")
+@click.option("--out", required=True, metavar="DIR", help="A new folder, or an earlier export.")
+@click.option("--data", metavar="NAME", help="The data set, if the study has several.")
+@click.option(
+    "--level",
+    "levels",
+    multiple=True,
+    metavar="FACTOR=LEVEL",
+    help="Export this level, or `baseline`. Repeat it to give the values of `across` keys.",
+)
+@click.option("--sampled", is_flag=True, help="Train on the study's sample, not on every row.")
+@click.option(
+    "--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where to train it."
+)
+@options.overrides
+@options.columns
+@options.as_json
+def command(study: str, out: str, as_json: bool, **given: Any) -> None:
+    """Train the chosen config on all the data, and save it for `predict` and MLflow.
+
+    STUDY is what was given to `run`. The choice is that of `tune` or `recipe`, or else the best
+    level that is better than the baseline, or else the baseline.
+    """
+    from knobwise.workflows.exporting import ExportOptions, export_study
+    from knobwise.workflows.request import Request
+
+    request = Request(study, given.pop("overrides"), given.pop("text"), given.pop("label"))
+    with redirect_stdout(sys.stderr):  # a user's model may print when it is imported
+        finished = export_study(request, ExportOptions(Path(out), **given))
+    if as_json:
+        print_json(finished.to_json())
+    else:
+        _print(finished)
+
+
+def _print(finished: "FinishedExport") -> None:
+    from knobwise.search_spaces.levels import label
+
+    about, out = finished.description, str(finished.out)
+    print_line(f"\n{about.reason}\n")
+    settings = {"model": about.model, **about.settings}
+    print_table([(key, label(value)) for key, value in settings.items()])
+    if expected := about.expected:
+        form = "{:.4f}" if expected.metric == "log-loss" else "{:.2f}%"
+        score = form.format(expected.score)
+        if expected.interval:
+            score += f" (95% interval: {' to '.join(map(form.format, expected.interval))})"
+        print_line(f"\nExpected {expected.metric}: {score}. {expected.how}")
+    if not about.examples:
+        print_line(
+            f"\nWrote the settings to {Path(out, 'export.json')}. Train your model with them."
+        )
+        return
+    print_line(f"\nTrained on {about.examples:,} examples, and saved in {out}.")
+    print_line(f"Use it: knobwise predict {shlex.quote(out)} FILE")
+    if finished.model_uri:
+        print_line(f"In MLflow: {finished.model_uri}")

@@ -1,0 +1,36 @@
+"""`knobwise predict`."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import click
+
+from knobwise.cli import options
+from knobwise.cli.output import print_json
+
+
+@click.command("predict")
+@click.argument("folder", metavar="DIR")
+@click.argument("file", default="-")
+@click.option("--text", metavar="COLUMN", help="The text column: its name, or its position from 0.")
+@click.option("--lines", is_flag=True, help="Take each line as a text, whatever it looks like.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, if it was guessed wrongly.")
+@options.as_json
+def command(folder: str, file: str, as_json: bool, **given: Any) -> None:
+    """Label texts with an exported model, and print them in order as CSV.
+
+    FILE is a table or has a text on each line. Without it, or with -, standard input is read.
+    """
+    from knobwise.data.unlabelled import Reading
+    from knobwise.workflows import predicting
+
+    predictor = predicting.load(folder)
+    texts = predicting.texts_in(None if file == "-" else Path(file), Reading(**given))
+    answers = predictor.predict(texts)
+    if as_json:
+        print_json(predicting.as_json(texts, answers, predictor.description.classes))
+    else:
+        predicting.write_csv(texts, answers, table := io.StringIO())
+        click.echo(table.getvalue().encode(), nl=False)  # as UTF-8, whatever the locale

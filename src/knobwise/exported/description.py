@@ -1,0 +1,35 @@
+"""What an export says of itself. These classes, as JSON, are part of its stored format."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the config scored on examples that it was not trained on."""
+
+    metric: str
+    score: float
+    """In percent, or in nats for log-loss."""
+    interval: tuple[float, float] | None
+    """95%. Only a search's held-back examples give one."""
+    selected: bool
+    """Whether the examples that gave the score may also have picked the config."""
+    how: str
+    """Sentences on how it was measured, and on what it does not cover."""
+
+
+@dataclass(frozen=True)
+class Description:
+    study: str
+    data: str
+    model: str
+    settings: dict[str, Any]
+    chosen_by: Literal["tune", "recipe", "verdict", "baseline", "user"]
+    reason: str
+    expected: Expected | None
+    classes: list[str]
+    examples: int
+    """How many the fit was given. 0 for a user's model, which is not trained."""
+    tokeniser: str
+    max_tokens: int | None

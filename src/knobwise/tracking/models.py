@@ -1,0 +1,57 @@
+"""An export as an MLflow model: a loader module and its files, so nothing is pickled."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from knobwise import __version__
+from knobwise.tracking import names
+from knobwise.tracking.connection import QUIET_ENVIRONMENT
+from knobwise.tracking.entities import RunData, texts
+from knobwise.tracking.experiment import open_experiment
+from knobwise.tracking.store import Store
+
+_NAME = "model"
+
+
+@dataclass(frozen=True)
+class LoggedExport:
+    study: str
+    files: Sequence[Path]
+    params: Mapping[str, Any]
+    metrics: Mapping[str, float]
+    note: str
+
+
+def write_model_files(folder: Path, loader_module: str) -> None:
+    """Make an empty folder an MLflow model, whose loader is given the folder itself."""
+    # With uv's detection on, MLflow would copy in the project files of the current folder.
+    for name, value in {**QUIET_ENVIRONMENT, "MLFLOW_UV_AUTO_DETECT": "false"}.items():
+        os.environ.setdefault(name, value)
+    from mlflow import pyfunc
+
+    requirements = [f"knobwise=={__version__}"]
+    pyfunc.save_model(str(folder), loader_module=loader_module, pip_requirements=requirements)
+
+
+def log_model(store: Store, export: LoggedExport) -> str:
+    """Log a run called `export` and its model in the study's experiment. Returns its URI."""
+    from mlflow.entities import LoggedModelOutput
+
+    client = store.client
+    with store.explaining_errors():
+        experiment = open_experiment(store, export.study)
+        tags = texts({names.KIND: "export", names.NOTE: export.note})
+        run = client.create_run(experiment, tags=tags, run_name="export").info.run_id
+        metrics = [(name, 0, value) for name, value in export.metrics.items()]
+        RunData(export.params, metrics).log(client, run)
+        client.set_terminated(run)  # now, so that no kill leaves it running
+        params = texts(export.params)
+        model = client.create_logged_model(experiment, _NAME, source_run_id=run, params=params)
+        for file in export.files:
+            client.log_model_artifact(model.model_id, str(file))
+        client.log_outputs(run, [LoggedModelOutput(model.model_id, step=0)])
+        client.finalize_logged_model(model.model_id, "READY")
+    return model.model_uri

@@ -1,0 +1,150 @@
+"""What `export` picks from a store, what it trains on, and what it claims."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import knobwise
+from knobwise import InputError
+from knobwise.cli import main
+from knobwise.exported.folder import load
+from knobwise.tracking import Experiment, Parcel, Store, Writer
+from knobwise.trainable.execute import execute, make_trial
+from knobwise.workflows import final_fit
+from knobwise.workflows.request import Request
+from knobwise.workflows.work import prepare
+from tests.exported.making import FILLERS, topics, write_vectors
+from tests.project import Project
+
+LINEAR = {"model": "linear", "baseline": {"classifier": "logistic"}, "data": "topics.csv"}
+
+
+@pytest.fixture(scope="module")
+def _folder(tmp_path_factory):
+    """One store for all the tests, since making one takes seconds."""
+    project = Project(tmp_path_factory.mktemp("export"))
+    dataset = topics()
+    frame = pd.DataFrame(
+        {"text": dataset.texts, "label": np.array(dataset.classes)[dataset.labels]}
+    )
+    frame.to_csv(project.folder / "topics.csv", index=False)
+    frame[:30].assign(text=frame["text"] + " secret").to_csv(project.folder / "test.csv")
+    write_vectors(project.folder / "words.vec")
+    return project
+
+
+@pytest.fixture
+def project(_folder, monkeypatch):
+    monkeypatch.chdir(_folder.folder)
+    monkeypatch.setenv("KNOBWISE_HOME", str(_folder.location.home))
+    return _folder
+
+
+def run_here(project, name, **keys):
+    """Store a study's real trials, without the seconds that Ray takes to start."""
+    work = prepare(Request(study := project.study(f"{name}.yaml", **keys)))
+    store, setups = Store(project.location), work.setups(work.configs)
+    experiment = Experiment(store, work.plans[0].manifest)
+    with Writer(store) as writer:
+        for task in work.tasks:
+            setup, planned = setups[task.config], work.configs[task.config]
+            outcome = execute(setup.model, setup.settings, make_trial(setup, task.fold, task.seed))
+            parcel = Parcel.addressed(experiment, planned.config, task.replicate, task.fold)
+            parcel.fill_with_outcome(outcome, planned.accuracy(task.fold, outcome.predicted))
+            writer.send(parcel)
+    return study
+
+
+def test_the_best_level_that_is_better_is_chosen_and_its_score_called_flattering(project, tmp_path):
+    study = run_here(project, "gains", baseline={"noise": 0.4}, factors={"noise": [0.38, 0, 0.1]})
+    found = knobwise.export(study, tmp_path)
+    assert (found["chosen_by"], found["settings"]["noise"]) == ("verdict", 0)
+    assert (found["expected"]["score"], found["expected"]["selected"]) == (100, True)
+    assert "flatters it. Allowing for that, it gains" in found["expected"]["how"]
+
+    assert json.loads((tmp_path / "export.json").read_text())["settings"] == found["settings"]
+    assert (found["examples"], found["model_uri"]) == (0, None)
+    with pytest.raises(InputError, match=r"only the chosen settings of model\.py:fit"):
+        knobwise.load(tmp_path)
+
+    named = knobwise.export(study, tmp_path, level="noise=0.38")
+    assert (named["chosen_by"], named["settings"]["noise"]) == ("user", 0.38)
+    with pytest.raises(InputError, match=r"Did you mean 'noise=0\.38'"):
+        knobwise.export(study, tmp_path, level="noise=0.39")
+
+
+def test_a_higher_score_that_may_be_noise_keeps_the_baseline(project, tmp_path):
+    study = run_here(project, "noise", baseline={"noise": 0.4}, factors={"noise": [0.38]})
+    baseline, level = knobwise.report(study)["mean"]
+    assert level > baseline
+    found = knobwise.export(study, tmp_path)
+    assert (found["chosen_by"], found["settings"]["noise"]) == ("baseline", 0.4)
+    assert found["expected"]["score"] == pytest.approx(baseline)
+    assert not found["expected"]["selected"]
+
+
+def test_data_and_across_values_can_be_named(project, tmp_path):
+    keys = {"data": ["topics.csv", "reviews.csv"], "across": {"sleep": [0, 1]}}
+    study = project.study("wide.yaml", factors={"noise": [0.2, 0.3]}, **keys)
+    with pytest.raises(InputError, match="--data: topics, reviews"):
+        knobwise.export(study, tmp_path)
+    with pytest.raises(InputError, match="Name one level"):
+        knobwise.export(study, tmp_path, data="reviews", level=["noise=0.2", "noise=0.3"])
+    found = knobwise.export(study, tmp_path, data="reviews", level=["sleep=1", "noise=0.2"])
+    assert found["settings"] == {"fail": False, "noise": 0.2, "sleep": 1}
+    assert (found["classes"], found["expected"]) == (["neg", "pos"], None)
+
+
+def test_a_fixed_splits_test_part_is_never_seen(project, tmp_path):
+    data = {"train": "topics.csv", "test": "test.csv"}
+    found = knobwise.export(run_here(project, "split", **LINEAR | {"data": data}), tmp_path)
+    assert found["examples"] == 150
+    assert "the test part" in found["expected"]["how"]
+    assert "secret" not in load(tmp_path)[1].vocabulary
+
+
+def test_rows_beyond_the_sample_are_trained_on(project, tmp_path):
+    study = run_here(project, "few", **LINEAR | {"data": {"path": "topics.csv", "sample": 60}})
+    found = knobwise.export(study, tmp_path)
+    assert found["examples"] == 150
+    assert "sample of 60 examples" in found["expected"]["how"]
+    assert knobwise.export(study, tmp_path, sampled=True)["examples"] == 60
+
+
+def test_the_score_is_not_claimed_for_vectors_that_stay_behind(project, tmp_path, monkeypatch):
+    frame = pd.read_csv("topics.csv")
+    frame.loc[:5, "text"] += [" loaf", " kitten", " sprint", " xa", " w19", " sprint"]
+    frame.to_csv("rare.csv", index=False)
+    baseline = {"features": "vectors", "vectors": "words.vec"}
+    study = run_here(project, "rare", model="linear", baseline=baseline, data="rare.csv")
+    assert "not claimed" not in knobwise.export(study, tmp_path)["expected"]["how"]
+    monkeypatch.setattr(final_fit, "MOST_VECTOR_BYTES", 48 * (9 + len(FILLERS[:10])))
+    # Only `loaf` and `kitten` have a vector that stays behind and are in just one text.
+    assert "about 1.3% of texts" in knobwise.export(study, tmp_path)["expected"]["how"]
+
+
+@pytest.mark.parametrize(
+    ("model", "baseline"),
+    [
+        ("cnn", {"maps": 8, "pooling": "k-max:2", "epochs": 5, "batch_size": 8}),
+        ("lim", {"filters": 12, "units": 12, "epochs": 5, "learning_rate": 0.01}),
+        ("linear", {"features": "vectors"}),
+    ],
+)
+def test_each_model_is_trained_and_says_how_to_use_it(project, tmp_path, model, baseline):
+    keys = {"model": model, "baseline": baseline | {"vectors": "words.vec"}}
+    study = project.study("unrun.yaml", **LINEAR | keys)
+    result = CliRunner().invoke(main, ["export", study, "--out", str(tmp_path)])
+    assert result.exit_code == 0, result.stderr or result.exception
+    assert f"knobwise predict {tmp_path} FILE" in result.stdout
+    assert "no score is claimed" in result.stderr
+    answers = knobwise.predict(tmp_path, ["loaf w1 soup", "kitten dog w2", "w3 goal sprint"])
+    assert answers["label"].tolist() == ["=food", "pets", "sport"]
+
+
+def test_a_folder_of_other_things_is_refused_at_once(project):
+    with pytest.raises(InputError, match="not an export"):
+        knobwise.export("no-such-study.yaml", "topics.csv")

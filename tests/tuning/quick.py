@@ -1,0 +1,138 @@
+"""Searches without Ray or MLflow: a fitter that trains in this process, and a quick model."""
+
+from functools import lru_cache
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+
+import knobwise
+from knobwise.records import Failure, Outcome, StudyRecord
+from knobwise.trainable.execute import as_failure, execute, make_trial
+from knobwise.trainable.model import Model
+from knobwise.trainable.settings import check_keys
+from knobwise.workflows.request import Request
+from knobwise.workflows.tuning.fitter import Fitter
+from knobwise.workflows.tuning.tune import Tuning
+from knobwise.workflows.work import SetupReader, prepare
+
+COLUMNS = 12
+
+
+class InProcess(Fitter):
+    """Trains a trial when it is waited for. `results` plays the store, and may be shared."""
+
+    def __init__(self, results=None):
+        super().__init__()
+        self.results = {} if results is None else results
+        self.trained = []
+        """The config and the trial of each fit, in order."""
+        self._planned, self._reader = {}, SetupReader()
+
+    def start(self, planned, tasks, name):
+        self._planned[planned.config.id] = planned
+
+    def _result(self, task):
+        if task.trial not in self.results:
+            planned = self._planned[task.config]
+            trial = make_trial(self._reader.setup(planned), task.fold, task.seed)
+            self.trained.append((planned, trial))
+            self.results[task.trial] = self.fit(planned, trial)
+        return self.results[task.trial]
+
+    def fit(self, planned, trial):
+        try:
+            return execute(planned.model, planned.settings, trial)
+        except ValueError as error:
+            return as_failure(error)
+
+    def stored(self, manifest):
+        outcomes = {key: one for key, one in self.results.items() if isinstance(one, Outcome)}
+        failures = {key: one for key, one in self.results.items() if isinstance(one, Failure)}
+        return StudyRecord(manifest, outcomes, failures)
+
+    def slots(self):
+        return 1
+
+    def seconds(self):
+        return sum(one.seconds for one in self.used.values() if isinstance(one, Outcome))
+
+
+def table(rows, seed, signal):
+    """Numbers in COLUMNS columns, and two classes of equal size.
+
+    `signal` is `none` (shuffled labels), `linear`, or `product`: the first column, plus the
+    product of the seventh and the eighth.
+    """
+    random = np.random.default_rng([seed, rows])
+    x = random.normal(size=(rows, COLUMNS))
+    strength = x @ 0.75 ** np.arange(COLUMNS)
+    if signal == "product":
+        strength = x[:, 0] + 1.5 * x[:, 6] * x[:, 7]
+    strength += random.normal(size=rows)
+    labels = np.where(strength > np.median(strength), "yes", "no")
+    frame = pd.DataFrame(x, columns=[f"x{number}" for number in range(COLUMNS)])
+    return frame.assign(label=random.permutation(labels) if signal == "none" else labels)
+
+
+@lru_cache
+def _products(columns):
+    return np.array(list(combinations_with_replacement(range(columns), 2))).T
+
+
+def ridge_scores(settings, train, is_yes, test):
+    """Ridge regression on some of the columns, which `shuffle` picks, and maybe their products."""
+    order = np.arange(COLUMNS)
+    if settings["shuffle"]:
+        order = np.random.default_rng(settings["shuffle"]).permutation(COLUMNS)
+
+    def features(x):
+        x = x[:, order[: settings["columns"]]]
+        if settings["degree"] == 2:
+            left, right = _products(settings["columns"])
+            x = np.hstack([x, x[:, left] * x[:, right] - (left == right)])
+        return x
+
+    x = features(train)
+    gram = x.T @ x + settings["ridge"] * np.eye(x.shape[1])
+    return features(test) @ np.linalg.solve(gram, x.T @ np.where(is_yes, 1.0, -1.0))
+
+
+DEFAULTS = {"columns": 3, "degree": 1, "ridge": 1.0, "shuffle": 0}
+
+
+class Ridge(Model):
+    """A class, since a user's function would spend most of so short a fit on being loaded."""
+
+    name, version = "ridge", "1"
+
+    def accepts(self, key):
+        return key in DEFAULTS
+
+    def resolve(self, settings):
+        check_keys(self.name, settings, DEFAULTS)
+        return DEFAULTS | dict(settings)
+
+    def fit(self, settings, trial):
+        if settings["columns"] > COLUMNS:
+            raise ValueError("there are not so many columns")
+        train, test = trial.train.rows.to_numpy(), trial.test.rows.to_numpy()
+        scores = ridge_scores(settings, train, np.asarray(trial.train.labels) == "yes", test)
+        yes = 1 / (1 + np.exp(-3 * scores))
+        return knobwise.Result(np.where(scores > 0, "yes", "no"), np.column_stack([1 - yes, yes]))
+
+
+def accuracy_on(unseen, settings, frame):
+    """Of the config trained on all of `frame`, in percent."""
+    train, test = (each.drop(columns="label").to_numpy() for each in (frame, unseen))
+    scores = ridge_scores(settings, train, (frame["label"] == "yes").to_numpy(), test)
+    return 100 * float(np.mean((scores > 0) == (unseen["label"] == "yes")))
+
+
+def work_for(frame, **keys):
+    study = {"data": {"path": frame, "text": False, "label": "label"}, "model": Ridge()}
+    return prepare(Request(study | {"replicates": 1} | keys))
+
+
+def tune(work, fitter=None, **limits):
+    return Tuning.of(work, **limits).search(fitter or InProcess())

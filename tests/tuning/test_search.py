@@ -1,0 +1,174 @@
+"""The real search, on a model that trains in this process."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from knobwise.errors import RunError
+from knobwise.records import METRICS
+from knobwise.workflows.tuning.tune import Tuning
+from tests.tuning.quick import DEFAULTS, InProcess, Ridge, table, tune, work_for
+
+SPACE = {"columns": {"low": 1, "high": 12}, "degree": [1, 2]}
+
+
+def untimed(search):
+    return [replace(proposal, seconds=None) for proposal in search.proposals]
+
+
+def test_it_finds_an_interaction_that_the_study_cannot_see():
+    factors = {"columns": [8, 12], "degree": [2]}
+    work = work_for(table(1500, 0, "product"), factors=factors, tune={"space": SPACE})
+    fitter = InProcess()
+    (panel,) = fitter.study(work.plans[0]).panels
+    assert "better" not in {row.comparison.verdict for row in panel.rows[1:]}
+
+    search = tune(work, InProcess(fitter.results), configs=15)
+    assert search.best.settings["degree"] == 2
+    assert search.best.settings["columns"] >= 8
+    assert search.confirmation.verdict == "better"
+    assert search.chosen is search.best
+    assert search.fits < 15 * 10 / 2
+    assert min(proposal.fits for proposal in search.proposals) == 1
+    assert sum(search.importance.values()) == pytest.approx(1)
+
+
+def test_noise_flatters_the_winner_but_not_the_estimate():
+    keys = {"tune": {"space": {"shuffle": list(range(30))}}, "folds": 3}
+    searches = [tune(work_for(table(375, seed, "none"), **keys), configs=12) for seed in range(20)]
+    naive, estimate = np.mean([(one.best.naive, one.best.estimate) for one in searches], axis=0)
+    assert naive > 52.5
+    assert abs(estimate - 50) < 2  # two standard errors of a mean over 2,500 examples
+    assert sum(one.keeps_baseline for one in searches) >= 18
+
+
+def rows_of(examples):
+    return set(examples.rows["x0"])
+
+
+def test_only_the_last_fits_meet_the_held_back_examples():
+    frame, fitter = table(300, 0, "linear"), InProcess()
+    job = Tuning.of(work_for(frame, tune={"space": SPACE}), 6)
+    search = job.search(fitter)
+    held_back = set(frame["x0"][job.arena.whole.folds >= 7])
+    assert (len(held_back), search.held_back, search.searched) == (90, 90, 210)
+    meets = [
+        bool(held_back & (rows_of(trial.train) | rows_of(trial.validation) | rows_of(trial.test)))
+        for _, trial in fitter.trained
+    ]
+    assert meets == sorted(meets)
+    last = [trial for (_, trial), met in zip(fitter.trained, meets, strict=True) if met]
+    assert set().union(*(rows_of(trial.test) for trial in last)) == held_back
+
+
+def test_the_studys_results_on_the_held_back_examples_change_nothing():
+    factors = {"columns": [1, 6, 12], "ridge": [5000.0], "degree": [2]}
+    work, fitter = work_for(table(600, 0, "linear"), factors=factors), InProcess()
+    fitter.study(work.plans[0])
+    before = tune(work, InProcess(dict(fitter.results)), configs=12)
+    for planned in work.configs.values():
+        for trial in planned.config.trials[0][7:] if planned.settings["columns"] > 3 else ():
+            fit = fitter.results[trial]
+            fitter.results[trial] = replace(fit, predicted=1 - fit.predicted)
+    after = tune(work, InProcess(fitter.results), configs=12)
+    assert (after.space, untimed(after)) == (before.space, untimed(before))
+
+
+def test_a_study_gives_the_first_proposal_and_the_baselines_last_fits():
+    keys = {"factors": {"columns": [8], "ridge": [1.0]}, "baseline": {"columns": 1, "ridge": 1e9}}
+    work = work_for(table(1000, 0, "linear"), replicates=3, metric="log-loss", **keys)
+    fitter = InProcess()
+    fitter.study(work.plans[0])
+    search = tune(work, later := InProcess(fitter.results), configs=3)
+    assert search.proposals[1].params["ridge"] == 1.0
+    baseline = work.plans[0].manifest.levels[0].config
+    assert baseline not in {planned.config.id for planned, _ in later.trained}
+
+
+def test_a_fixed_split_holds_back_its_test_part():
+    train, test = table(300, 0, "linear"), table(100, 1, "linear")
+    data = {"train": train, "test": test, "text": False, "label": "label"}
+    work, fitter = work_for(None, data=data, folds=3, factors={"columns": [1, 8]}), InProcess()
+    fitter.study(work.plans[0])
+    search = tune(work, later := InProcess(fitter.results), configs=3)
+    assert (search.searched, search.held_back) == (300, 100)
+    assert search.space[0].reason == "the study's results are on the held-back test part"
+    assert not set(test["x0"]) & (rows_of(later.trained[0][1].train) | rows_of(later.trained[0][1].test))
+    assert rows_of(later.trained[-1][1].test) == set(test["x0"])
+
+
+class Killed(InProcess):
+    def fit(self, planned, trial):
+        if len(self.trained) > 25:
+            raise KeyboardInterrupt
+        return super().fit(planned, trial)
+
+
+def test_a_killed_search_resumes_where_it_was_and_a_longer_one_goes_on():
+    work = work_for(table(400, 0, "product"), tune={"space": SPACE | {"shuffle": [0, 1, 2]}})
+    whole = tune(work, configs=16)
+    with pytest.raises(KeyboardInterrupt):
+        tune(work, killed := Killed(), configs=16)
+    resumed = tune(work, fitter := InProcess(killed.results), configs=16)
+    assert untimed(resumed) == untimed(whole)
+    assert len(fitter.trained) == whole.fits - 25
+    assert untimed(tune(work, fitter, configs=20))[:17] == untimed(whole)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_every_metric_finds_the_better_config(metric):
+    keys = {"tune": {"space": {"shuffle": [0, 1, 2]}, "replicates": 2}, "baseline": {"shuffle": 2}}
+    search = tune(work_for(table(3000, 0, "linear"), metric=metric, folds=4, **keys))
+    assert len(search.proposals) == 3  # the space is used up
+    assert search.best.settings == DEFAULTS
+    assert search.confirmation.verdict == "better"
+    assert search.proposals[0].fits == 6
+    assert (search.best.estimate < search.baseline.estimate) == (metric == "log-loss")
+    assert search.best.interval.low < search.best.estimate < search.best.interval.high
+
+
+def test_a_failing_proposal_does_not_end_the_search():
+    search = tune(work_for(table(300, 0, "linear"), tune={"space": {"columns": [1, 8, 13, 14]}}))
+    failed = {one.params["columns"]: one.cause for one in search.proposals if one.state == "failed"}
+    assert failed == dict.fromkeys(["13", "14"], "ValueError: there are not so many columns")
+    assert len(search.proposals) == 5
+
+
+def test_a_failing_baseline_does():
+    work = work_for(table(300, 0, "linear"), baseline={"columns": 13}, tune={"space": SPACE})
+    with pytest.raises(RunError, match=r"The baseline failed.*not so many columns"):
+        tune(work)
+
+
+def test_a_metric_that_the_model_cannot_give_is_named():
+    class Labels(Ridge):
+        def fit(self, settings, trial):
+            return super().fit(settings, trial).labels
+
+    keys = {"model": Labels(), "metric": "roc-auc", "tune": {"space": SPACE}}
+    with pytest.raises(RunError, match="no class probabilities for ROC-AUC"):
+        tune(work_for(table(300, 0, "linear"), **keys))
+
+
+class Clocked(InProcess):
+    """A fit takes a second for each column."""
+
+    def fit(self, planned, trial):
+        return replace(super().fit(planned, trial), seconds=planned.settings["columns"])
+
+
+def test_the_cheapest_is_the_quickest_within_the_margin():
+    keys = {"baseline": {"columns": 12}, "tune": {"space": {"columns": [1, 5, 8]}}, "margin": 3}
+    search = tune(work_for(table(3000, 0, "linear"), **keys), Clocked())
+    assert search.best.settings["columns"] > 5
+    assert (search.cheapest.settings["columns"], search.cheapest.seconds) == (5, 5)
+    assert search.cheapest.estimate == pytest.approx(search.best.estimate, abs=3)
+
+
+def test_a_time_budget_sizes_the_search():
+    space = {"columns": [4, 5, 6], "ridge": {"low": 1, "high": 1000}, "shuffle": [0, 1, 2]}
+    work = work_for(table(400, 0, "linear"), tune={"space": space, "configs": 2})
+    for seconds in (400, 800):
+        tune(work, fitter := Clocked(), seconds=seconds)
+        assert 0.7 * seconds < fitter.seconds() < 1.1 * seconds
