@@ -76,7 +76,9 @@ def main() -> None:
     lead = columns["tune"] - columns["plain TPE"]
     error = lead.std(ddof=1) / len(lead) ** 0.5
     share = columns["tune's fits"].sum() / columns["plain TPE's fits"].sum()
-    print(f"tune - plain TPE: {lead.mean():+.2f} ± {error:.2f} points, with {share:.0%} of the fits")
+    print(
+        f"tune - plain TPE: {lead.mean():+.2f} ± {error:.2f} points, with {share:.0%} of the fits"
+    )
     sys.exit(bool(lead.mean() + 2 * error < 0 or share > 0.5))
 
 

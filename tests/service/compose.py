@@ -64,7 +64,9 @@ def make_image(folder):
     """A Python that sees the tests' own packages, and is small enough for Ray to copy."""
     venv.create(folder, symlinks=True)
     (packages,) = folder.glob("lib/*/site-packages")
-    (packages / "tests.pth").write_text(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")
+    (packages / "tests.pth").write_text(
+        f"import site; site.addsitedir({site.getsitepackages()[0]!r})"
+    )
     for program in ("ray", "mlflow", "knobwise"):
         script = Path(sys.executable).with_name(program).read_text().partition("\n")[2]
         (folder / "bin" / program).write_text(f"#!{folder}/bin/python\n{script}")
@@ -86,7 +88,9 @@ class Service(ExitStack):
             self.hosts[name] = host = Host(name, names, folder, [self.image])
             self.callback(host.remove)
             for port in self._service(name).get("ports", []):
-                listen = f"TCP-LISTEN:{port['published']},bind={port['host_ip']},fork,reuseaddr,nodelay"
+                listen = (
+                    f"TCP-LISTEN:{port['published']},bind={port['host_ip']},fork,reuseaddr,nodelay"
+                )
                 target = f"TCP:{host.address}:{port['target']},nodelay"
                 relay = start_in_background(["socat", listen, target], stderr=subprocess.DEVNULL)
                 self.callback(relay.wait)

@@ -12,7 +12,7 @@ from tests.project import Project, wait_until
 
 MLFLOW = "http://127.0.0.1:5000"
 
-MODEL = '''
+MODEL = """
 import os
 import time
 from pathlib import Path
@@ -39,7 +39,7 @@ def fit(settings, trial):
 
 
 fit.defaults = {"noise": 0.1, "test": "", "vectors": None}
-'''
+"""
 
 
 class Laptop(Project):

@@ -52,9 +52,13 @@ def test_a_study_travels_with_all_that_it_needs(service, laptop, gates, monkeypa
     assert "[knobwise]" not in log
     assert "succeeded  24 of 24" in (table := laptop.run("status").stdout)
     for secret in ("mlflow-password", *SECRETS.values()):
-        assert secret not in "".join([submitted.stderr, log, table, json.dumps(status), rays_own_list()])
+        assert secret not in "".join(
+            [submitted.stderr, log, table, json.dumps(status), rays_own_list()]
+        )
     for host in service.hosts.values():
-        assert not list(host.tmp.glob("ray/*/runtime_resources/working_dir_files/*/credentials.json"))
+        assert not list(
+            host.tmp.glob("ray/*/runtime_resources/working_dir_files/*/credentials.json")
+        )
 
     monkeypatch.setitem(sys.modules, "only_on_the_cluster", types.SimpleNamespace(SCALE=0.5))
     laptop.check_whole()

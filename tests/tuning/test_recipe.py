@@ -52,7 +52,9 @@ def test_each_stage_is_a_study_from_the_choice_before(work):
     changed = {"regions": [6, 7, 8], "maps": 50, "activation": "tanh"}
     assert search.chosen.settings == search.baseline.settings | changed
     assert search.confirmation.verdict == "better"
-    assert {len(study.truths["reviews (searched part)"].labels) for study in fitter.studies} == {450}
+    assert {len(study.truths["reviews (searched part)"].labels) for study in fitter.studies} == {
+        450
+    }
 
 
 @pytest.mark.parametrize(("seconds", "fits"), [(700, 3), (5000, 6)])

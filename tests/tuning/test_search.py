@@ -94,7 +94,9 @@ def test_a_fixed_split_holds_back_its_test_part():
     search = tune(work, later := InProcess(fitter.results), configs=3)
     assert (search.searched, search.held_back) == (300, 100)
     assert search.space[0].reason == "the study's results are on the held-back test part"
-    assert not set(test["x0"]) & (rows_of(later.trained[0][1].train) | rows_of(later.trained[0][1].test))
+    assert not set(test["x0"]) & (
+        rows_of(later.trained[0][1].train) | rows_of(later.trained[0][1].test)
+    )
     assert rows_of(later.trained[-1][1].test) == set(test["x0"])
 
 

@@ -76,7 +76,13 @@ def test_a_bad_search_is_refused_before_it_starts(project, keys, message):
 
 
 def test_budgets():
-    assert [parse_budget(one) for one in ("90s", "20m", "1.5h", 30, None)] == [90, 1200, 5400, 30, None]
+    assert [parse_budget(one) for one in ("90s", "20m", "1.5h", 30, None)] == [
+        90,
+        1200,
+        5400,
+        30,
+        None,
+    ]
     for bad in ("20", "0m", "-1h", "soon", "3 weeks"):
         with pytest.raises(InputError, match="such as 90s"):
             parse_budget(bad)
