@@ -26,7 +26,7 @@ def largest_worker(command: psutil.Popen) -> float:
     while command.poll() is None:
         with suppress(psutil.Error):
             for process in command.children(recursive=True):
-                if process.name().startswith("ray::Worker"):
+                if process.name().startswith("ray::"):
                     peak = max(peak, process.memory_info().rss)
         time.sleep(0.25)
     return peak / 2**20

@@ -59,8 +59,6 @@ head_setup_commands:
 worker_setup_commands: []
 
 head_start_ray_commands:
-  - ray stop
   - ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
-  - ray stop
   - ray start --address=$RAY_HEAD_IP:6379

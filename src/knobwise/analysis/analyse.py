@@ -23,7 +23,7 @@ def analyse(record: StudyRecord, metric: str | None = None) -> Findings:
     `metric` is one of `records.METRICS`, and the study's own by default.
     """
     manifest = record.manifest
-    measure = _metric(metric or manifest.metric, manifest.margin)
+    measure = metric_named(metric or manifest.metric, manifest.margin)
     plans = _group_into_panels(manifest.levels)
     data_sets = {
         data: _DataSet(record, [plan for plan in plans if plan[0].data == data], measure)
@@ -43,7 +43,7 @@ def analyse(record: StudyRecord, metric: str | None = None) -> Findings:
     )
 
 
-def _metric(name: str, margin: float) -> Metric:
+def metric_named(name: str, margin: float) -> Metric:
     if name not in SCORERS:
         raise InputError(f"There is no metric called {name!r}. {suggest(name, SCORERS)}")
     scorer = SCORERS[name]

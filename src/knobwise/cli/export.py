@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     "--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where to train it."
 )
 @options.overrides
-@options.columns
+@options.labelled_file
 @options.as_json
 def command(study: str, out: str, as_json: bool, **given: Any) -> None:
     """Train the chosen config on all the data, and save it for `predict` and MLflow.

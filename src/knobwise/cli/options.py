@@ -35,7 +35,7 @@ retrain = click.option(
 )
 sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 encoding = click.option(
-    "--encoding", metavar="NAME", help="A labelled file's encoding, if it was guessed wrongly."
+    "--encoding", metavar="NAME", help="The file's encoding, if it was guessed wrongly."
 )
 dashboard = click.option(
     "--address",

@@ -15,8 +15,8 @@ from knobwise.cli.output import print_json
 @click.argument("file", default="-")
 @click.option("--text", metavar="COLUMN", help="The text column: its name, or its position from 0.")
 @click.option("--lines", is_flag=True, help="Take each line as a text, whatever it looks like.")
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
-@click.option("--encoding", metavar="NAME", help="The file's encoding, if it was guessed wrongly.")
+@options.sheet
+@options.encoding
 @options.as_json
 def command(folder: str, file: str, as_json: bool, **given: Any) -> None:
     """Label texts with an exported model, and print them in order as CSV.

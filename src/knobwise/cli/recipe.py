@@ -18,7 +18,7 @@ from knobwise.cli.searching import budget, run_and_print
     help="Word vectors to try beside the baseline's: a name or a file. May be repeated.",
 )
 @options.overrides
-@options.columns
+@options.labelled_file
 @options.limits
 @options.as_json
 def command(

@@ -15,7 +15,7 @@ from knobwise.cli.output import print_json, print_line
 @options.dashboard
 @click.option("--tune", is_flag=True, help="Run `knobwise tune` on the study instead.")
 @options.overrides
-@options.columns
+@options.labelled_file
 @options.limits
 @options.retrain
 @options.as_json

@@ -17,7 +17,7 @@ from knobwise.cli.searching import budget, run_and_print
 )
 @budget
 @options.overrides
-@options.columns
+@options.labelled_file
 @options.limits
 @options.as_json
 def command(

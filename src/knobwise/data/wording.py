@@ -20,10 +20,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: float, noun: str) -> str:
     """`1 row`, `1,200 rows`, `2 classes`."""
     plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
+    return f"{number:,.0f} {noun}{'' if number == 1 else plural}"
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:

@@ -18,7 +18,7 @@ from knobwise.search_spaces.plan import Folded
 from knobwise.search_spaces.variants import Loader
 from knobwise.tracking import Store
 from knobwise.trainable.registry import BUILT_IN
-from knobwise.workflows.messages import counted
+from knobwise.data.wording import counted
 from knobwise.workflows.tuning.choice import Choice, stored_choice
 from knobwise.workflows.work import Work
 

@@ -13,7 +13,7 @@ from knobwise.tracking import Location, Store
 from knobwise.tracking.models import LoggedExport, log_model, write_model_files
 from knobwise.workflows.choosing import Subject, choose
 from knobwise.workflows.final_fit import fit_on_all, without_test_part
-from knobwise.workflows.messages import counted
+from knobwise.data.wording import counted
 from knobwise.workflows.request import Request
 from knobwise.workflows.work import prepare
 

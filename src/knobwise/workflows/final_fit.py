@@ -15,7 +15,8 @@ from knobwise.search_spaces import PlannedConfig, fit_seed
 from knobwise.trainable.cnn.training import DivergedError
 from knobwise.trainable.contract import Inputs, LabelledExamples, Result, Trial
 from knobwise.trainable.execute import Setup, make_trial
-from knobwise.workflows.messages import counted, duration
+from knobwise.data.wording import counted
+from knobwise.workflows.messages import duration
 from knobwise.workflows.work import SetupReader
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,8 @@ from knobwise.cluster.resources import cpu_share
 from knobwise.records import Outcome
 from knobwise.tracking import Location, Store
 from knobwise.workflows.estimate import Costs
-from knobwise.workflows.messages import counted, duration
+from knobwise.data.wording import counted
+from knobwise.workflows.messages import duration
 from knobwise.workflows.work import Work
 
 _TIMING_SECONDS = 10

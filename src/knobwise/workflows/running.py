@@ -9,7 +9,7 @@ from knobwise.analysis.findings import Findings, Row
 from knobwise.analysis.report import Report
 from knobwise.cluster import Cluster, Limits
 from knobwise.tracking import ConfigSummary, Experiment, Location, Store, Writer
-from knobwise.workflows.messages import counted
+from knobwise.data.wording import counted
 from knobwise.workflows.planning import Backlog
 from knobwise.workflows.reporting import write_export
 from knobwise.workflows.training import Training

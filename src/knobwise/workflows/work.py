@@ -23,7 +23,7 @@ from knobwise.search_spaces import (
     load_studies,
 )
 from knobwise.trainable.execute import Setup
-from knobwise.workflows.messages import counted
+from knobwise.data.wording import counted
 from knobwise.workflows.request import Request
 from knobwise.workflows.starter import save_starter, starter_study
 

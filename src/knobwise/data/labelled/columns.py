@@ -99,6 +99,27 @@ def choose_columns(table: Table, wanted: Wanted, account: Account) -> Roles:
     return Roles(text, label, group, [name for name in usable if name not in (text, label)])
 
 
+def choose_text(table: Table, wanted: Name | None, account: Account) -> Name:
+    """The text column of a table that needs no label."""
+    if (named := _named(table, wanted, account)) is not None:
+        return named
+    if len(table.columns) == 1:
+        return next(iter(table.columns))
+    finder = _Finder(table, list(table.columns), account)
+    candidates = (
+        finder.called(headings.CERTAIN_TEXT)
+        or finder.texts()
+        or finder.called(headings.LIKELY_TEXT)
+        or finder.last_resort()
+    )
+    if (text := finder.take(candidates, "text")) is None:
+        raise account.refusal(
+            "no column looks like text. Name it with --text. "
+            f"The columns are {listed([quoted(name) for name in table.columns], 30)}."
+        )
+    return text
+
+
 def _named(table: Table, wanted: Name | None, account: Account) -> Name | None:
     """The column with this name, whatever its case, or else at this position."""
     if wanted is None:

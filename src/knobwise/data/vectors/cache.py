@@ -22,6 +22,7 @@ import numpy as np
 
 from knobwise.data.download import cache_dir
 from knobwise.data.vectors.layout import read_layout
+from knobwise.data.vectors.portable import Allowance, WordTable
 from knobwise.data.vectors.reader import Reader
 from knobwise.data.vectors.rows import Rows, is_uncased, spellings
 from knobwise.data.vectors.streams import open_blocks
@@ -67,6 +68,13 @@ class CachedVectors:
         )
         found = chosen >= 0
         return Rows(self.facts.width, self._read(chosen[found]), found, tuple(self.facts.notes))
+
+    def portable(self, allowance: Allowance) -> WordTable:
+        with (self._folder / "words.txt").open("rb") as lines:
+            words = (line[:-1].decode(errors="backslashreplace") for line in lines)
+            rows, complete = allowance.pick(words, self.facts.width)
+        table = self._read(np.fromiter(rows.values(), dtype=np.int64))
+        return WordTable(table, complete, list(rows), self.facts.uncased)
 
     def _read(self, places: np.ndarray) -> np.ndarray:
         # Mapping the file instead would make each row's neighbours resident too: gigabytes.

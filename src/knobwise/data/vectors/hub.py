@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from knobwise.data.vectors.hub_files import CONFIG, TOKENIZER, WEIGHTS, FolderFiles, HubFiles
+from knobwise.data.vectors.portable import Allowance, Pieces, PieceTable, Portable
 from knobwise.data.vectors.rows import Rows
 from knobwise.data.vectors.source import FIRST_WORDS, Description, VectorSource
 from knobwise.errors import InputError
@@ -34,8 +35,6 @@ _TABLE_NAMES = (
     "wte.weight",
     "embed_in.weight",
 )
-_WORD_STARTS = ("▁", "Ġ")
-"""Pieces that only say that a word begins."""
 
 
 class HubModel(VectorSource):
@@ -59,7 +58,7 @@ class HubModel(VectorSource):
             return table.get_shape()[1]
 
     def rows(self, vocabulary: list[str]) -> Rows:
-        pieces = [[], *self._pieces(vocabulary[1:])]
+        pieces = [[], *Pieces(self._tokenizer(), self._json(TOKENIZER))(vocabulary[1:])]
         found = np.array([bool(ids) for ids in pieces])
         needed = np.array(sorted({piece for ids in pieces for piece in ids}), dtype=np.int64)
         table = self._standardised(needed)
@@ -68,24 +67,17 @@ class HubModel(VectorSource):
             vectors[row] = table[np.searchsorted(needed, ids)].mean(axis=0)
         return Rows(table.shape[1], vectors, found)
 
+    def portable(self, allowance: Allowance) -> Portable:
+        """All of it, whatever the allowance: a word may be made of any pieces."""
+        table = self._standardised(np.arange(self._tokenizer().get_vocab_size()))
+        return PieceTable(table.astype(np.float32), True, self._json(TOKENIZER))
+
     def describe(self) -> Description:
         tokenizer = self._tokenizer()
         size = tokenizer.get_vocab_size()
         first = [tokenizer.id_to_token(piece) for piece in range(min(size, FIRST_WORDS))]
         note = "These are pieces of words. A word's vector is the mean of its pieces' vectors."
         return Description("token embeddings", size, first, [note])
-
-    def _pieces(self, words: list[str]) -> Iterator[list[int]]:
-        """The ids of each word's pieces, less those that say nothing of the word."""
-        tokenizer, recipe = self._tokenizer(), self._json(TOKENIZER)
-        marks = [recipe["model"].get("unk_token") or "", *_WORD_STARTS]
-        empty = {recipe["model"].get("unk_id"), *map(tokenizer.token_to_id, marks)}
-        # To a byte-level tokeniser, a word with no space before it is the end of another word.
-        prefix = " " if "ByteLevel" in json.dumps(recipe.get("pre_tokenizer")) else ""
-        for word in words:
-            text = prefix + word.encode(errors="replace").decode()
-            ids = tokenizer.encode(text, add_special_tokens=False).ids
-            yield [piece for piece in ids if piece not in empty]
 
     def _standardised(self, needed: np.ndarray) -> np.ndarray:
         """These rows, centred and scaled by the statistics of the whole table."""
@@ -129,12 +121,9 @@ class HubModel(VectorSource):
         from tokenizers import Tokenizer
 
         try:
-            tokenizer = Tokenizer.from_buffer(self._files.path(TOKENIZER).read_bytes())
+            return Tokenizer.from_buffer(self._files.path(TOKENIZER).read_bytes())
         except ValueError as error:
             raise self._unusable(TOKENIZER, str(error)) from error
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        return tokenizer
 
     def _json(self, filename: str) -> dict[str, Any]:
         try:

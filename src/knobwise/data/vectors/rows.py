@@ -9,7 +9,7 @@ from knobwise.data.corpus import PADDING, Tokens
 from knobwise.data.vectors.table import WordVectors
 from knobwise.data.vectors.trained import train_vectors
 
-_RANDOM_RANGE = 0.25
+RANDOM_RANGE = 0.25
 _STREAM = 0x766563
 """Keeps these draws apart from any others that are made from the same seed."""
 
@@ -45,7 +45,7 @@ def assemble(
         else:
             columns[found] = vectors
         draws = generator.random((np.count_nonzero(~found), part.width), dtype=np.float32)
-        columns[~found] = (draws - 0.5) * (2 * _RANDOM_RANGE)
+        columns[~found] = (draws - 0.5) * (2 * RANDOM_RANGE)
         found_anywhere |= found
         start += part.width
     table[PADDING], found_anywhere[PADDING] = 0, False

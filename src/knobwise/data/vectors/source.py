@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knobwise.data.corpus import Corpus
+from knobwise.data.vectors.portable import Allowance, Portable
 from knobwise.data.vectors.rows import Rows
 
 FIRST_WORDS = 10
@@ -42,6 +43,10 @@ class VectorSource(ABC):
     @abstractmethod
     def rows(self, vocabulary: list[str]) -> Rows:
         """Download and read what it takes to give these words' vectors. Word 0 is the padding."""
+
+    @abstractmethod
+    def portable(self, allowance: Allowance) -> Portable:
+        """The vectors that an exported model takes along, for words that its data lacked."""
 
     @abstractmethod
     def describe(self) -> Description: ...

@@ -11,6 +11,7 @@ import numpy as np
 from knobwise.data.download import Remote, fetch
 from knobwise.data.vectors.cache import CachedVectors, cached, content_hash
 from knobwise.data.vectors.layout import read_layout
+from knobwise.data.vectors.portable import Allowance, Portable, WordTable
 from knobwise.data.vectors.rows import Rows, is_uncased, spellings
 from knobwise.data.vectors.source import FIRST_WORDS, Description, VectorSource
 from knobwise.errors import InputError
@@ -38,6 +39,9 @@ class MadeForEachFit(VectorSource):
     def rows(self, vocabulary: list[str]) -> Rows:
         return Rows(self.width, trained=self.name == "trained")
 
+    def portable(self, allowance: Allowance) -> Portable:
+        return WordTable(np.empty((0, self.width), np.float32), True, [], uncased=False)
+
     def describe(self) -> Description:
         return Description("made for each fit", None, [], [])
 
@@ -53,6 +57,9 @@ class _Stored(VectorSource):
 
     def rows(self, vocabulary: list[str]) -> Rows:
         return self._cached().rows(vocabulary)
+
+    def portable(self, allowance: Allowance) -> Portable:
+        return self._cached().portable(allowance)
 
     def describe(self) -> Description:
         vectors = self._cached()
@@ -131,15 +138,23 @@ class InMemory(VectorSource):
     def width(self) -> int:
         return int(self._table.shape[1])
 
+    @cached_property
+    def _uncased(self) -> bool:
+        return is_uncased(sum(word != word.lower() for word in self._words), len(self._words))
+
     def rows(self, vocabulary: list[str]) -> Rows:
-        capitalised = sum(word != word.lower() for word in self._words)
-        choices = spellings(vocabulary, uncased=is_uncased(capitalised, len(self._words)))
+        choices = spellings(vocabulary, uncased=self._uncased)
         places = self._places
         chosen = np.array(
             [next((places[form] for form in forms if form in places), -1) for forms in choices]
         )
         found = chosen >= 0
         return Rows(self.width, self._table[chosen[found]].astype(np.float32), found)
+
+    def portable(self, allowance: Allowance) -> Portable:
+        rows, complete = allowance.pick(self._words, self.width)
+        table = self._table[list(rows.values())].astype(np.float32)
+        return WordTable(table, complete, list(rows), self._uncased)
 
     def describe(self) -> Description:
         return Description("gensim KeyedVectors", len(self._words), self._words[:FIRST_WORDS], [])

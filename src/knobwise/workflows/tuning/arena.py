@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from knobwise.analysis.analyse import _metric
+from knobwise.analysis.analyse import metric_named
 from knobwise.analysis.findings import Metric
 from knobwise.analysis.selection.folds import held_back
 from knobwise.data.dataset import TEST, Dataset
@@ -58,7 +58,7 @@ class Arena:
 
     @cached_property
     def metric(self) -> Metric:
-        return _metric(self.manifest.metric, self.manifest.margin)
+        return metric_named(self.manifest.metric, self.manifest.margin)
 
     def one_at_a_time(
         self,

@@ -10,7 +10,7 @@ from knobwise.analysis.statistics.verdicts import gain
 from knobwise.errors import InputError
 from knobwise.hashing import digest
 from knobwise.search_spaces.space import Axis, Choices, factors_of, given_space
-from knobwise.workflows.messages import counted
+from knobwise.data.wording import counted
 from knobwise.workflows.tuning.arena import Arena, loader_for
 from knobwise.workflows.tuning.conclusion import conclude, concluding_seconds
 from knobwise.workflows.tuning.fitter import Fitter

@@ -8,6 +8,7 @@ import numpy as np
 
 from knobwise.data.dataset import Dataset
 from knobwise.data.vectors import Rows, VectorSource
+from knobwise.data.vectors.portable import Allowance, Portable
 from knobwise.data.vectors.source import Description
 
 
@@ -42,6 +43,9 @@ class ReadOnce(VectorSource):
         wanted = np.array([position[word] for word in vocabulary])
         found, row_of = whole.found[wanted], np.cumsum(whole.found) - 1
         return replace(whole, vectors=whole.vectors[row_of[wanted[found]]], found=found)
+
+    def portable(self, allowance: Allowance) -> Portable:
+        return self._source.portable(allowance)
 
     def describe(self) -> Description:
         return Description("the rows for one data set", None, [], list(self._whole.notes))
