@@ -9,6 +9,7 @@ from typing import Any, Literal
 from knobwise.analysis.analyse import analyse
 from knobwise.analysis.findings import Findings, Panel, Row
 from knobwise.data.dataset import Dataset
+from knobwise.data.wording import counted
 from knobwise.errors import InputError, suggest
 from knobwise.exported import Expected
 from knobwise.records import BASELINE
@@ -18,7 +19,6 @@ from knobwise.search_spaces.plan import Folded
 from knobwise.search_spaces.variants import Loader
 from knobwise.tracking import Store
 from knobwise.trainable.registry import BUILT_IN
-from knobwise.data.wording import counted
 from knobwise.workflows.tuning.choice import Choice, stored_choice
 from knobwise.workflows.work import Work
 

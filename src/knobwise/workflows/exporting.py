@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from knobwise.data.wording import counted
 from knobwise.errors import InputError
 from knobwise.exported import Description, Expected, pyfunc
 from knobwise.exported.folder import check_target, own_files, replacing, save
@@ -13,7 +14,6 @@ from knobwise.tracking import Location, Store
 from knobwise.tracking.models import LoggedExport, log_model, write_model_files
 from knobwise.workflows.choosing import Subject, choose
 from knobwise.workflows.final_fit import fit_on_all, without_test_part
-from knobwise.data.wording import counted
 from knobwise.workflows.request import Request
 from knobwise.workflows.work import prepare
 

@@ -9,13 +9,13 @@ from knobwise.data.dataset import TEST, Dataset
 from knobwise.data.tokens import tokenise
 from knobwise.data.vectors import Rows
 from knobwise.data.vectors.portable import Allowance, Portable
+from knobwise.data.wording import counted
 from knobwise.errors import RunError
 from knobwise.exported import SCORERS, Trained
 from knobwise.search_spaces import PlannedConfig, fit_seed
 from knobwise.trainable.cnn.training import DivergedError
 from knobwise.trainable.contract import Inputs, LabelledExamples, Result, Trial
 from knobwise.trainable.execute import Setup, make_trial
-from knobwise.data.wording import counted
 from knobwise.workflows.messages import duration
 from knobwise.workflows.work import SetupReader
 

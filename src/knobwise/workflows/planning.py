@@ -5,10 +5,10 @@ from typing import Any
 
 from knobwise.cluster import Cluster, Limits, Task, cluster_address, local_capacity
 from knobwise.cluster.resources import cpu_share
+from knobwise.data.wording import counted
 from knobwise.records import Outcome
 from knobwise.tracking import Location, Store
 from knobwise.workflows.estimate import Costs
-from knobwise.data.wording import counted
 from knobwise.workflows.messages import duration
 from knobwise.workflows.work import Work
 

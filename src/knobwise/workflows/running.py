@@ -8,8 +8,8 @@ from typing import Any
 from knobwise.analysis.findings import Findings, Row
 from knobwise.analysis.report import Report
 from knobwise.cluster import Cluster, Limits
-from knobwise.tracking import ConfigSummary, Experiment, Location, Store, Writer
 from knobwise.data.wording import counted
+from knobwise.tracking import ConfigSummary, Experiment, Location, Store, Writer
 from knobwise.workflows.planning import Backlog
 from knobwise.workflows.reporting import write_export
 from knobwise.workflows.training import Training

@@ -11,6 +11,7 @@ from pathlib import Path
 from knobwise.cluster import Task
 from knobwise.data.dataset import Dataset
 from knobwise.data.vectors import Rows, VectorSource, coverage
+from knobwise.data.wording import counted
 from knobwise.errors import InputError
 from knobwise.search_spaces import (
     Plan,
@@ -23,7 +24,6 @@ from knobwise.search_spaces import (
     load_studies,
 )
 from knobwise.trainable.execute import Setup
-from knobwise.data.wording import counted
 from knobwise.workflows.request import Request
 from knobwise.workflows.starter import save_starter, starter_study
 

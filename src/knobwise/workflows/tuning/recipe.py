@@ -10,10 +10,10 @@ from typing import Any
 from knobwise.analysis.report.wording import Figures
 from knobwise.analysis.selection.judge import Judge
 from knobwise.analysis.selection.record import Dimension, Search
+from knobwise.data.wording import counted
 from knobwise.search_spaces import PlannedConfig
 from knobwise.search_spaces.levels import Change, label
 from knobwise.search_spaces.space import factors_of
-from knobwise.data.wording import counted
 from knobwise.workflows.tuning.arena import Arena, loader_for
 from knobwise.workflows.tuning.conclusion import conclude, concluding_seconds
 from knobwise.workflows.tuning.fitter import Fitter

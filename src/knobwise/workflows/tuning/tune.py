@@ -7,10 +7,10 @@ from knobwise.analysis.report.wording import Figures
 from knobwise.analysis.selection.judge import Judge
 from knobwise.analysis.selection.record import Dimension, Search
 from knobwise.analysis.statistics.verdicts import gain
+from knobwise.data.wording import counted
 from knobwise.errors import InputError
 from knobwise.hashing import digest
 from knobwise.search_spaces.space import Axis, Choices, factors_of, given_space
-from knobwise.data.wording import counted
 from knobwise.workflows.tuning.arena import Arena, loader_for
 from knobwise.workflows.tuning.conclusion import conclude, concluding_seconds
 from knobwise.workflows.tuning.fitter import Fitter
