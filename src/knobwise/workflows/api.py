@@ -6,7 +6,7 @@ A frame's `attrs` holds the rest of what the command's `--json` gives.
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -29,7 +29,7 @@ from knobwise.workflows.tuning.running import FinishedSearch, run_search
 from knobwise.workflows.tuning.tune import Tuning
 from knobwise.workflows.work import init_study, prepare
 
-StudyLike = str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame
+StudyLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame
 
 
 @talking()
