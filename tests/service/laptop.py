@@ -26,7 +26,8 @@ def fit(settings, trial):
     with (folder / "fits").open("a") as fits:
         print(settings["test"], os.getpid(), file=fits)
     gate = folder / "gate"
-    while gate.exists() and (folder / "fits").read_text().count(settings["test"]) > int(gate.read_text()):
+    begun = (folder / "fits").read_text().count(settings["test"])
+    while gate.exists() and begun > int(gate.read_text()):
         time.sleep(0.05)
     noise = settings["noise"]
     if settings["vectors"]:
@@ -35,7 +36,8 @@ def fit(settings, trial):
         noise *= SCALE * float(trial.vectors().table[trial.vectors().found].sum())
     wrong = np.random.default_rng(trial.seed).random(len(trial.test)) < noise
     trial.log(1, loss=noise)
-    return [trial.classes[int(is_good(text) != slip)] for text, slip in zip(trial.test.texts, wrong)]
+    good = np.array([is_good(text) for text in trial.test.texts])
+    return [trial.classes[int(answer)] for answer in good ^ wrong]
 
 
 fit.defaults = {"noise": 0.1, "test": "", "vectors": None}

@@ -1,0 +1,115 @@
+"""The deployment files, held to their tools' own checks."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import venv
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import jsonschema
+import kubernetes_validate
+import pytest
+import yaml
+
+import knobwise
+from tests.service.compose import DOCKER, SECRETS, compose_config
+from tests.service.hosts import REPOSITORY
+
+CLUSTER = REPOSITORY / "cluster"
+KUBERNETES = "1.31"
+
+
+@pytest.mark.parametrize("overrides", [[], ["compose.gpu.yaml"]])
+def test_compose_publishes_on_loopback_and_checks_every_service(compose, overrides):
+    config = compose_config(*overrides, **SECRETS)
+    assert (config.returncode, config.stderr) == (0, "")
+    services = json.loads(config.stdout)["services"]
+    ports = [port for service in services.values() for port in service.get("ports", [])]
+    assert [port["host_ip"] for port in ports] == ["127.0.0.1"] * 2
+    assert all("healthcheck" in service for service in services.values())
+    assert all(re.search(r":\d+\.\d+", service["image"]) for service in services.values())
+    assert ("nvidia" in json.dumps(services["worker"]["deploy"])) == bool(overrides)
+
+
+def test_compose_has_no_default_secret(compose):
+    for name in SECRETS:
+        config = compose_config(**{key: SECRETS[key] for key in SECRETS.keys() - {name}})
+        assert config.returncode
+        assert name in config.stderr
+
+
+def test_the_dockerfile_passes_its_linter():
+    hadolint = Path(sys.executable).with_name("hadolint")
+    # Debian's archive drops old versions, so pinned apt packages would break the build.
+    found = subprocess.run(
+        [hadolint, "--ignore=DL3008", DOCKER / "Dockerfile"], capture_output=True, text=True
+    )
+    assert (found.returncode, found.stdout) == (0, "")
+
+
+def test_the_files_name_this_release_and_the_tested_versions():
+    paths = [*DOCKER.glob("*.yaml"), DOCKER / "Dockerfile", *CLUSTER.rglob("*.yaml")]
+    text = "\n".join(path.read_text() for path in paths)
+    pinned = (REPOSITORY / "constraints.txt").read_text().split()
+    assert set(re.findall(r"knobwise:([\d.]+)-", text)) == {knobwise.__version__}
+    assert re.findall(r'rayVersion: "(.*)"', text) == [version("ray")]
+    (torch,) = set(re.findall(r"torch==\S+", text))
+    assert torch in pinned
+
+
+def test_the_dockerfiles_install_step_works_in_a_clean_environment(network, tmp_path):
+    last_stage = (DOCKER / "Dockerfile").read_text().rpartition("\nFROM ")[2]
+    before, command = re.match(r"(.*?)^RUN (pip install .*?)$", last_stage, re.S | re.M).groups()
+    (context := tmp_path / "context").mkdir()
+    for line in re.findall(r"^COPY (.*)", before, re.MULTILINE):
+        *sources, target = line.split()
+        for source in sources:
+            copy = shutil.copytree if (REPOSITORY / source).is_dir() else shutil.copy
+            copy(REPOSITORY / source, context / target)
+    venv.create(tmp_path / "image", with_pip=True)
+
+    def run(program, *arguments, folder=tmp_path):
+        path = tmp_path / "image" / "bin" / program
+        done = subprocess.run([path, *arguments], cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    run(*shlex.split(command), "--no-compile", folder=context)
+    assert version("ray") in run("ray", "--version")
+    run("python", "-c", "import psycopg, mlflow.server, knobwise.workflows.jobs.__main__")
+    trial = json.loads(run("knobwise", "run", "demo", "--debug", "--json"))
+    assert trial["accuracy"] > 50
+    shutil.rmtree(tmp_path / "image")
+
+
+def test_the_launcher_file_fits_rays_schema():
+    schema = json.loads((files("ray") / "autoscaler" / "ray-schema.json").read_text())
+    config = yaml.safe_load((CLUSTER / "aws.yaml").read_text())
+    jsonschema.validate(config, schema)
+    head, spot = config["available_node_types"].values()
+    assert spot["node_config"]["InstanceMarketOptions"] == {"MarketType": "spot"}
+    assert "InstanceMarketOptions" not in head["node_config"]
+
+
+def manifests():
+    """Each of Kubernetes' own objects, and each pod template of the RayCluster as a pod."""
+    for path in sorted((CLUSTER / "kuberay").glob("*.yaml")):
+        found = yaml.safe_load(path.read_text())
+        if found["kind"] != "RayCluster":
+            yield found
+            continue
+        for group in (found["spec"]["headGroupSpec"], *found["spec"]["workerGroupSpecs"]):
+            yield {"apiVersion": "v1", "kind": "Pod", **group["template"]}
+
+
+@pytest.mark.parametrize("manifest", list(manifests()), ids=lambda manifest: manifest["kind"])
+def test_the_manifests_fit_kubernetes_schemas(manifest):
+    kubernetes_validate.validate(manifest, KUBERNETES, strict=True)
+    misspelt = manifest | {"spec": manifest["spec"] | {"replica": 1}}
+    with pytest.raises(kubernetes_validate.ValidationError):
+        kubernetes_validate.validate(misspelt, KUBERNETES, strict=True)
