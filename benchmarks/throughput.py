@@ -124,7 +124,8 @@ def main() -> None:
     parser.add_argument("--bare", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.bare:
-        return bare_tune(options.bare)
+        bare_tune(options.bare)
+        return
     samples, trials = watch_a_run(options.trials), options.trials
     seconds, finished, memory, own, driver = np.array(samples).T
     begun, ended = np.flatnonzero(finished)[0] - 1, np.argmax(finished)
@@ -134,7 +135,9 @@ def main() -> None:
     print(f"knobwise, trials a second   {rate:.1f}")
     print(f"  for each thousand         {' '.join(f'{r:.1f}' for r in WINDOW / np.diff(marks))}")
     print(f"bare Ray Tune               {bare:.1f} (ratio {rate / bare:.2f})")
-    print(f"command and driver, MB      {memory[finished <= WINDOW].max():.0f} in the first thousand")
+    print(
+        f"command and driver, MB      {memory[finished <= WINDOW].max():.0f} in the first thousand"
+    )
     print(f"                            {memory.max():.0f} at most")
     for name, used in (("command", own), ("driver", driver)):
         print(f"{name + ', ms a trial':28}{1000 * (used[begun:].max() - used[begun]) / trials:.0f}")

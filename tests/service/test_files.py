@@ -14,7 +14,7 @@ from pathlib import Path
 import jsonschema
 import kubernetes_validate
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 import knobwise
 from tests.service.compose import DOCKER, SECRETS, compose_config
@@ -89,7 +89,7 @@ def test_the_dockerfiles_install_step_works_in_a_clean_environment(network, tmp_
 
 def test_the_launcher_file_fits_rays_schema():
     schema = json.loads((files("ray") / "autoscaler" / "ray-schema.json").read_text())
-    config = yaml.safe_load((CLUSTER / "aws.yaml").read_text())
+    config = YAML(typ="safe").load(CLUSTER / "aws.yaml")
     jsonschema.validate(config, schema)
     head, spot = config["available_node_types"].values()
     assert spot["node_config"]["InstanceMarketOptions"] == {"MarketType": "spot"}
@@ -99,7 +99,7 @@ def test_the_launcher_file_fits_rays_schema():
 def manifests():
     """Each of Kubernetes' own objects, and each pod template of the RayCluster as a pod."""
     for path in sorted((CLUSTER / "kuberay").glob("*.yaml")):
-        found = yaml.safe_load(path.read_text())
+        found = YAML(typ="safe").load(path)
         if found["kind"] != "RayCluster":
             yield found
             continue

@@ -35,13 +35,13 @@ class _Commands(click.Group):
     """Turns the errors that we expect into a message and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        from knobwise.workflows.messages import printable, talking
+        from knobwise.workflows.messages import for_terminal, talking
 
         try:
             with talking():
                 return super().invoke(ctx)
         except (InputError, RunError) as error:
-            click.echo(f"Error: {printable(str(error))}", err=True)
+            click.echo(f"Error: {for_terminal(str(error))}", err=True)
             sys.exit(2 if isinstance(error, InputError) else 1)
         except KeyboardInterrupt:
             resumable = ctx.invoked_subcommand in ("run", "demo", "tune", "recipe")

@@ -15,7 +15,7 @@ def command(job: str, follow: bool, address: str | None) -> None:
     JOB is what `submit` printed, or a study's name for its latest job.
     """
     from knobwise.workflows.jobs.watching import job_log
-    from knobwise.workflows.messages import printable
+    from knobwise.workflows.messages import for_terminal
 
     for piece in job_log(job, address, follow=follow):
-        click.echo(printable(piece), nl=False)
+        click.echo(for_terminal(piece), nl=False)

@@ -21,9 +21,9 @@ def terminal() -> "Console":
 
 
 def print_line(text: str) -> None:
-    from knobwise.workflows.messages import printable
+    from knobwise.workflows.messages import for_terminal
 
-    click.echo(printable(text))
+    click.echo(for_terminal(text))
 
 
 def print_table(
@@ -32,9 +32,9 @@ def print_table(
     """The last `numbers` columns are aligned to the right."""
     from rich.table import Table
 
-    from knobwise.workflows.messages import printable
+    from knobwise.workflows.messages import for_terminal
 
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    cells = [[for_terminal(str(cell)) for cell in row] for row in rows]
     table = Table(box=None, show_header=bool(header), padding=(0, 0, 0, 2))
     names = header or [""] * len(cells[0])
     for position, name in enumerate(names):

@@ -23,7 +23,7 @@ def command(study: str, metric: str | None, as_json: bool, **files: str | None) 
 
     STUDY is the study's name, or what was given to `run`.
     """
-    from knobwise.workflows.messages import console, printable
+    from knobwise.workflows.messages import console, for_terminal
     from knobwise.workflows.reporting import Exports, stored_report
 
     report = stored_report(study, metric)
@@ -33,4 +33,4 @@ def command(study: str, metric: str | None, as_json: bool, **files: str | None) 
     else:
         report.print(terminal())
     for path in written:
-        console.print(printable(f"Wrote {path}"))
+        console.print(for_terminal(f"Wrote {path}"))

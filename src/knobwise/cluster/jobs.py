@@ -133,10 +133,12 @@ def _only_address(url: str) -> Iterator[None]:
 
 
 def _job(details: JobDetails) -> Job:
+    assert details.submission_id
+    assert details.metadata
     return Job(
         id=details.submission_id,
         study=details.metadata[_STUDY],
         state=details.status.value.lower(),
-        submitted=datetime.fromtimestamp(details.start_time / 1000, UTC),
+        submitted=datetime.fromtimestamp((details.start_time or 0) / 1000, UTC),
         message=details.message or "",
     )

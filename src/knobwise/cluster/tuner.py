@@ -160,7 +160,8 @@ class _Relay(_NotSaved, tune.Callback):
         for trial, started in list(self._started.items()):
             if time.monotonic() - started > self._timeout:
                 trial.max_failures = 0
-                ray.kill(trial.temporary_state.ray_actor)  # it may be stuck in native code
+                if worker := trial.temporary_state.ray_actor:
+                    ray.kill(worker)  # it may be stuck in native code
                 cause = f"The trial took longer than the --trial-timeout of {self._timeout:g} s."
                 self._fail(trial, Failure(cause))
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+ChosenBy = Literal["tune", "recipe", "verdict", "baseline", "user"]
+
 
 @dataclass(frozen=True)
 class Expected:
@@ -25,7 +27,7 @@ class Description:
     data: str
     model: str
     settings: dict[str, Any]
-    chosen_by: Literal["tune", "recipe", "verdict", "baseline", "user"]
+    chosen_by: ChosenBy
     reason: str
     expected: Expected | None
     classes: list[str]

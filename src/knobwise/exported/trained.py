@@ -30,7 +30,7 @@ class Trained:
     def look_up(self, words: Sequence[str]) -> tuple[np.ndarray, list[str]]:
         """Each word's place in the vocabulary or `NEW`, and the new words in their order."""
         ids = np.array([self._ids.get(word, NEW) for word in words], dtype=np.int64)
-        return ids, [words[place] for place in np.flatnonzero(ids == NEW)]
+        return ids, [words[place] for place in np.flatnonzero(ids == NEW).tolist()]
 
     def new_vectors(self, words: list[str], low: float, high: float) -> WordVectors:
         """As in cross-validation: the pretrained vector, or else a uniform draw. No padding row."""

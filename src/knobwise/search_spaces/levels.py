@@ -103,7 +103,7 @@ def changes_of(document: Document, factor: Place, levels: Any) -> Iterator[Chang
     for key, value in levels.items() if isinstance(levels, dict) else enumerate(levels):
         place = (*factor, key)
         named = isinstance(key, str)
-        name = key if named else label(value)
+        name = str(key) if named else label(value)
         if name in seen:
             problem = f"the level {name} is listed twice. Remove one, or give each a name."
             raise document.error(place, problem)

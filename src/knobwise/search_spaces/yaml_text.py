@@ -76,14 +76,15 @@ class _Reader:
             raise self._error(node, f"it is nested more than {MAX_DEPTH} deep. Flatten it.")
         if self._values > MAX_VALUES:
             raise self._error(node, f"a study may hold at most {MAX_VALUES:,} values. Split it.")
-        if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
+        tag = node.tag or ""
+        if not tag.startswith("tag:yaml.org,2002:") or "python" in tag:
             raise self._error(node, "a study cannot use tags. Remove it, or quote the value.")
         self.lines.setdefault(place, node.start_mark.line + 1)
         if isinstance(node, SequenceNode):
             return [self.read(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, MappingNode):
             return self._mapping(node, place)
-        if not node.tag.endswith((":null", ":bool", ":int", ":float")):
+        if not tag.endswith((":null", ":bool", ":int", ":float")):
             return node.value  # a date stays text
         try:
             return self._yaml.constructor.construct_object(node)

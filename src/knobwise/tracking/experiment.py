@@ -119,8 +119,8 @@ class Experiment:
                 continue
             name = run_name(_config_name(level, len(manifest.truths) > 1))
             tags = {"factor": level.factor, "level": level.name, "mlflow.runName": name}
-            if run := self._config_runs.get(level.config):
-                self._update(run, {}, tags)
+            if known := self._config_runs.get(level.config):
+                self._update(known, {}, tags)
                 continue
             config = manifest.configs[level.config]
             tags |= {names.KIND: "config", names.CONFIG: config.id}

@@ -106,7 +106,8 @@ class Store:
 
     def trial_runs(self, configs: Iterable[Config]) -> dict[str, list[TrialRun]]:
         """The live runs of these configs' trials, in any study, the newest first."""
-        wanted, identities = set(), set()
+        wanted: set[str] = set()
+        identities = set()
         for config in configs:
             identities.add(config.id)
             wanted.update(trial for replicate in config.trials for trial in replicate)
@@ -124,7 +125,8 @@ class Store:
 
         MLflow's page token is an offset, which such changes shift. A bound on the time stays true.
         """
-        token, bounded, seen = None, condition, set()
+        token, bounded = None, condition
+        seen: set[str] = set()
         while experiments:
             page = self.client.search_runs(
                 list(experiments), bounded, max_results=_PAGE, page_token=token

@@ -4,14 +4,14 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from knobwise.analysis.analyse import analyse
 from knobwise.analysis.findings import Findings, Panel, Row
 from knobwise.data.dataset import Dataset
 from knobwise.data.wording import counted
 from knobwise.errors import InputError, suggest
-from knobwise.exported import Expected
+from knobwise.exported.description import ChosenBy, Expected
 from knobwise.records import BASELINE
 from knobwise.search_spaces import Plan, PlannedConfig, Study, expand
 from knobwise.search_spaces.levels import Change
@@ -72,7 +72,7 @@ class Chosen:
     settings: dict[str, Any]
     planned: PlannedConfig | None
     """None for a user's model, which is not trained."""
-    by: Literal["tune", "recipe", "verdict", "baseline", "user"]
+    by: ChosenBy
     reason: str
     expected: Expected | None
 
@@ -92,9 +92,11 @@ def choose(subject: Subject, store: Store, names: Sequence[str]) -> Chosen:
         )
     findings = analyse(store.records([manifest])[0])
     panel, named = _named(names, [one for one in findings.panels if one.data == subject.data])
-    row, by, reason = (
-        (named, "user", f"You named {named.label}.") if named else _best(panel, findings)
-    )
+    by: ChosenBy
+    if named:
+        row, by, reason = named, "user", f"You named {named.label}."
+    else:
+        row, by, reason = _best(panel, findings)
     if panel.across:
         reason = f"{reason} This is for {panel.title}."
     planned = subject.plan.configs[row.config.id]

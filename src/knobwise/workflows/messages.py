@@ -10,7 +10,7 @@ from rich.console import Console
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def printable(text: str) -> str:
+def for_terminal(text: str) -> str:
     """With no control character that a user's label could send to the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
 
@@ -25,7 +25,7 @@ def duration(seconds: float) -> str:
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        text = printable(record.getMessage())
+        text = for_terminal(record.getMessage())
         if record.levelno >= logging.WARNING:
             console.print(f"Warning: {text}", style="yellow")
         else:

@@ -39,7 +39,7 @@ def remedy(estimate: Estimate, margin: float, alpha: float) -> Remedy:
     if estimate.deterministic or len(estimate.layout.clusters) == 1:
         return only_data
     if estimate.seeds_hidden:
-        return Remedy(1, "at least 1 more replicate")
+        return Remedy(1, "more replicates or more data")
 
     def decided(more: int) -> bool:
         then = estimate.projected(estimate.squares.count + more)

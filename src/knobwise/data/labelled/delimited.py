@@ -70,7 +70,9 @@ class _Mender:
         check_limit("columns", self._width, account.file)
         check_limit("cells", self._width * len(self._records.rows), account.file)
         rows: list[Row] = []
-        places, rejoined, broken = [], [], []
+        places: list[int] = []
+        rejoined: list[int] = []
+        broken: list[int] = []
         for line, row in self._unquoted():
             if len(row) > self._width and not is_blank(row[self._width :]):
                 whole = self._rejoined(line, row)

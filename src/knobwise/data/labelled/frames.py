@@ -11,7 +11,7 @@ from knobwise.data.wording import printable
 def read_frame(frame: pd.DataFrame, account: Account) -> Table:
     """The frame's columns, and then its index if that has a name."""
     account.unit = "row"
-    _check_size(*frame.shape, account)
+    _check_size(len(frame), len(frame.columns), account)
     series = [cells for _, cells in frame.items()]
     series += [
         frame.index.get_level_values(level).to_series()

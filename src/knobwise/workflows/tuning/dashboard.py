@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import optuna
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from knobwise.analysis.selection.record import Search
@@ -26,7 +27,9 @@ def write_optuna_study(search: Search, path: Path) -> None:
     path.unlink(missing_ok=True)
     with quiet_optuna():
         storage = optuna.storages.RDBStorage(sqlite_uri(path))
-        direction = "maximize" if search.metric.higher_is_better else "minimize"
+        direction = (
+            StudyDirection.MAXIMIZE if search.metric.higher_is_better else StudyDirection.MINIMIZE
+        )
         study = optuna.create_study(storage=storage, study_name=search.study, direction=direction)
         study.add_trials(
             optuna.create_trial(
