@@ -5,6 +5,20 @@ from pathlib import Path
 
 import pytest
 
+_SLOWEST_FIRST = ("service", "cli", "workflows", "cluster", "exported")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """In parallel, tests that share a running service or a file's fixtures share a process."""
+    if not config.pluginmanager.hasplugin("xdist"):
+        return
+    rank = {name: number - len(_SLOWEST_FIRST) for number, name in enumerate(_SLOWEST_FIRST)}
+    items.sort(key=lambda item: rank.get(item.path.parent.name, 0))
+    for item in items:
+        group = "service" if "service" in item.fixturenames else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
+
 
 def _unavailable(reason):
     """Skip, except where every test is meant to run."""

@@ -3,15 +3,20 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
 import uuid
-from contextlib import suppress
+from contextlib import chdir, suppress
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
+from click.testing import CliRunner
 
+from knobwise.cli import main
 from knobwise.search_spaces.yaml_text import dump_yaml
 from knobwise.tracking import Location, Store
 
@@ -57,6 +62,11 @@ def wait_until(condition, what, seconds=180):
     return value
 
 
+@cache
+def _empty_store():
+    return Store(Location(Path(os.environ["KNOBWISE_CACHE"], "empty-store"))).location.home
+
+
 class Project:
     def __init__(self, folder: Path, rows=120):
         self.folder = folder
@@ -89,12 +99,10 @@ class Project:
         return self.write(file, dump_yaml(defaults | keys))
 
     def start(self, *arguments, program=(sys.executable, "-m", "knobwise")):
-        environment = {**os.environ, **self.environment, "KNOBWISE_TEST_MARK": self._mark}
-        environment.pop("KNOBWISE_HOME")
         return subprocess.Popen(
             [*program, *map(str, arguments)],
             cwd=self.folder,
-            env=environment,
+            env=self._variables(),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -111,8 +119,25 @@ class Project:
         assert process.returncode == status, stderr
         return subprocess.CompletedProcess(process.args, status, stdout, stderr)
 
+    def call(self, *arguments, status=0):
+        """Like `run`, in this process, which has paid for its imports already."""
+        with chdir(self.folder), patch.dict(os.environ, self._variables(), clear=True):
+            result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.stderr
+        return result
+
     def json(self, *arguments, **options):
-        return json.loads(self.run(*arguments, "--json", **options).stdout)
+        command = self.run if "program" in options else self.call
+        return json.loads(command(*arguments, "--json", **options).stdout)
+
+    def with_empty_store(self):
+        """A copy of one, as MLflow takes seconds to make its tables."""
+        shutil.copytree(_empty_store(), self.location.home)
+        return self
+
+    def _variables(self):
+        variables = {**os.environ, **self.environment, "KNOBWISE_TEST_MARK": self._mark}
+        return {name: value for name, value in variables.items() if name != "KNOBWISE_HOME"}
 
     def fits(self):
         """What the model noted of each fit so far, the earliest first."""

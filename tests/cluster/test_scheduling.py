@@ -8,11 +8,16 @@ import pytest
 
 from knobwise.cluster import local_capacity
 from knobwise.search_spaces import fit_seed
-from tests.project import MODEL, most_at_once, wait_until
+from tests.project import MODEL, Project, most_at_once, wait_until
 
 CORES = int(local_capacity().cpus)
 TWO_SLOTS = ["--cpus-per-trial", CORES // 2 or 0.5]
 ONE_GPU = {"RAY_OVERRIDE_RESOURCES": json.dumps({"GPU": 1})}
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path).with_empty_store()
 
 
 def test_short_trials_keep_every_slot_busy_and_in_order_also_after_a_kill(project):
@@ -39,7 +44,7 @@ def test_short_trials_keep_every_slot_busy_and_in_order_also_after_a_kill(projec
 
 
 def test_jobs_limits_the_trials_at_once_and_the_worker_is_reused(project):
-    project.run("run", project.study(baseline={"sleep": 0.3}), "--jobs", 1)
+    project.call("run", project.study(baseline={"sleep": 0.3}), "--jobs", 1)
     assert most_at_once(project.fits()) == 1
     assert len({fit["pid"] for fit in project.fits()}) == 1
 
@@ -71,7 +76,7 @@ def test_four_trials_share_one_gpu(project):
     project.write("model.py", model)
     project.environment = ONE_GPU
     project.study(baseline={"sleep": 0.5}, folds=4)
-    project.run("run", "study.yaml", "--gpus-per-trial", 0.25, "--cpus-per-trial", 0.1)
+    project.call("run", "study.yaml", "--gpus-per-trial", 0.25, "--cpus-per-trial", 0.1)
     assert most_at_once(project.fits()) == 4
     assert {fit["CUDA_VISIBLE_DEVICES"] for fit in project.fits()} == {"0"}
 
@@ -86,7 +91,7 @@ def test_a_trial_out_of_gpu_memory_gets_a_larger_share(project):
     project.write("model.py", MODEL.replace("\n    started =", greedy, 1) + "fit.gpu = True\n")
     project.environment = ONE_GPU
     project.study(replicates=1, folds=2)
-    output = project.run("run", "study.yaml", "--gpus-per-trial", 0.5)
+    output = project.call("run", "study.yaml", "--gpus-per-trial", 0.5)
     assert "ran out of GPU memory get 1 of a card" in output.stderr
     assert [run.info.status for run in project.runs("trial")] == ["FINISHED"] * 2
 
@@ -98,12 +103,12 @@ def test_a_gpu_that_torch_cannot_use_means_the_cpu_and_a_notice(project):
         pytest.skip("needs a torch that sees no GPU")
     project.write("model.py", MODEL + "fit.gpu = True\n")
     project.environment = ONE_GPU
-    assert "torch cannot use it" in project.run("run", project.study(replicates=1)).stderr
+    assert "torch cannot use it" in project.call("run", project.study(replicates=1)).stderr
     assert {run.data.tags["device"] for run in project.runs("trial")} == {"cpu"}
 
 
 def test_asking_for_a_gpu_where_there_is_none_is_an_error(project):
     project.environment = {"RAY_OVERRIDE_RESOURCES": json.dumps({"GPU": 0})}
-    refused = project.run("run", project.study(), "--device", "cuda", status=2)
+    refused = project.call("run", project.study(), "--device", "cuda", status=2)
     assert "Ray sees none and cannot add one" in refused.stderr
     assert project.fits() == []

@@ -12,14 +12,14 @@ STUDY = {"factors": {"noise": [0.3]}, "replicates": 6, "folds": 4}
 
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("unbroken"))
-    project.run("run", project.study(**STUDY))
+    project = Project(tmp_path_factory.mktemp("unbroken")).with_empty_store()
+    project.call("run", project.study(**STUDY))
     return project.predictions("study")
 
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_the_next_run_finishes_the_study(project, unbroken, how, status):
-    project.write("hold", "24")
+    project.with_empty_store().write("hold", "24")
     process = project.start("run", project.study(**STUDY))
     wait_until(lambda: len(project.fits()) >= 24, "half of the fits")
     assert len(project.processes()) > 4
@@ -39,7 +39,7 @@ def test_the_next_run_finishes_the_study(project, unbroken, how, status):
 
 
 def test_a_running_study_reports_on_its_whole_replicates(project):
-    project.write("hold", "20")
+    project.with_empty_store().write("hold", "20")
     process = project.start("run", project.study(**STUDY))
     try:
         wait_until(lambda: len(project.fits()) >= 20, "20 fits")

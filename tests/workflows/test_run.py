@@ -103,7 +103,7 @@ def test_report_needs_only_the_store(finished, copy):
     assert len((copy.folder / "r-trials.csv").read_text().splitlines()) > 12
     assert all("0.45" in (copy.folder / name).read_text() for name in exports[1::2])
     assert all(copy.folder.name in run.info.artifact_uri for run in copy.runs())
-    assert "Did you mean 'study'?" in copy.run("report", "studdy", status=2).stderr
+    assert "Did you mean 'study'?" in copy.call("report", "studdy", status=2).stderr
 
 
 def test_only_new_levels_and_deleted_trials_are_trained_in_any_study(copy):
@@ -147,7 +147,7 @@ def test_a_suite_shares_trials_and_survives_a_deleted_experiment(copy):
 
 def test_a_failure_is_shown_once_and_tried_again(project):
     project.write("fail-0.45", "")
-    output = project.run("run", project.study(factors=FACTORS), status=1).stdout
+    output = project.with_empty_store().call("run", project.study(factors=FACTORS), status=1).stdout
     assert output.count("ValueError: the model broke") in (1, 2)  # the cause, and its traceback
     assert output.count('model.py", line') == 1
     assert "knobwise/trainable" not in output
@@ -160,7 +160,7 @@ def test_a_failure_is_shown_once_and_tried_again(project):
 
 def test_a_model_that_fails_everywhere_stops_the_study(project):
     project.study(baseline={"fail": True}, factors=FACTORS, replicates=50)
-    finished = project.run("run", "study.yaml", "--json", status=1)
+    finished = project.with_empty_store().call("run", "study.yaml", "--json", status=1)
     assert "fails with every setting" in finished.stderr
     assert 3 <= json.loads(finished.stdout)["trials"]["failed"] < 20
 

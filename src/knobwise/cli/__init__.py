@@ -29,6 +29,7 @@ from knobwise.cli import (
     vectors,
 )
 from knobwise.errors import InputError, RunError
+from knobwise.garbage import collect_less_often
 
 
 class _Commands(click.Group):
@@ -37,6 +38,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from knobwise.workflows.messages import for_terminal, talking
 
+        collect_less_often()
         try:
             with talking():
                 return super().invoke(ctx)

@@ -14,9 +14,11 @@ from typing import Any, NoReturn
 import psutil
 
 from knobwise.errors import InputError, RunError
+from knobwise.garbage import collect_less_often
 
 
 def main() -> None:
+    collect_less_often()
     descriptor, folder, address = sys.argv[1:]
     os.set_inheritable(int(descriptor), False)
     pipe, scratch = Connection(int(descriptor)), Path(folder)

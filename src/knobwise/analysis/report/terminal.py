@@ -26,6 +26,7 @@ _GAP = "  "
 _NARROWEST = 12
 _WIDEST_PROSE = 100
 _MOST_CAUSES = 5
+_MOST_TRACEBACK_LINES = 20
 
 
 def print_report(contents: Contents, console: Console) -> None:
@@ -47,6 +48,8 @@ def _print_studies(contents: Contents, screen: "_Screen", console: Console) -> N
     causes = contents.causes
     for cause in causes[:_MOST_CAUSES]:
         screen.say("Failed:", f" {cause.extent}: {cause.text}", "bold red")
+        if cause is causes[0]:
+            screen.verbatim(cause.details.splitlines()[-_MOST_TRACEBACK_LINES:])
     if more := causes[_MOST_CAUSES:]:
         screen.say("", f"The HTML report and --json have {count(len(more), 'more cause')}.")
     for study in contents.studies:
@@ -93,6 +96,10 @@ class _Screen:
         for line in lines:
             line.rstrip()
         self._console.print(Text(f"\n{_GAP}").join(lines), soft_wrap=True)
+
+    def verbatim(self, lines: Sequence[str]) -> None:
+        for line in lines:
+            self._console.print(Text(_GAP + self._printable(line), "dim"), soft_wrap=True)
 
     def table(self, table: tables.Table) -> None:
         """Only the first column folds. Rich's own tables would cut figures on a narrow screen."""
