@@ -5,27 +5,28 @@
 ARG DEVICE=cpu
 
 FROM python:3.11.13-slim-bookworm AS base
-ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 # Ray's cluster launcher needs ssh and rsync, and KubeRay's probes need wget.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends openssh-client rsync wget \
     && rm -rf /var/lib/apt/lists/*
 
 FROM base AS torch-cpu
-RUN pip install --index-url https://download.pytorch.org/whl/cpu torch==2.13.0
+RUN pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch==2.13.0
 
 # This build of torch brings its own CUDA libraries. The host supplies only the driver.
 FROM base AS torch-cuda
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
-RUN pip install torch==2.13.0
+RUN pip install --no-cache-dir torch==2.13.0
 
+# hadolint ignore=DL3006
 FROM torch-${DEVICE}
 # Not in a virtual environment: Ray would copy all of it for each study that has `requirements`.
 WORKDIR /opt/knobwise
 COPY LICENSE README.md constraints.txt pyproject.toml ./
 COPY search_spaces search_spaces
 COPY src src
-RUN pip install --constraint constraints.txt ".[postgres]"
+RUN pip install --no-cache-dir --constraint constraints.txt ".[postgres]"
 
 # A new named volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 1000 --create-home --home-dir /var/lib/knobwise knobwise \

@@ -19,10 +19,14 @@ def first_trial(**changes):
 
 def test_known_identities(folder):
     """If this fails, every user's stored trials would be trained again."""
-    assert first_trial() == "PIN1"
-    assert first_trial(model="linear", baseline={}) == "PIN2"
-    assert first_trial(model="lim") == "PIN3"
-    assert [fit_seed(0, 0, 0), fit_seed(0, 1, 2), fit_seed(1, 0, 0)] == [0]
+    assert first_trial() == "db033b2f63efc883d77402d5bb083555"
+    assert first_trial(model="linear", baseline={}) == "011a7bbe37bec97369c8dbaf228234d5"
+    assert first_trial(model="lim") == "04d465509b71fcbf38ae5e359e8272ba"
+    assert [fit_seed(0, 0, 0), fit_seed(0, 1, 2), fit_seed(1, 0, 0)] == [
+        53224134,
+        3842124723,
+        1124357396,
+    ]
 
 
 @pytest.mark.parametrize(

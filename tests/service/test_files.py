@@ -79,7 +79,7 @@ def test_the_dockerfiles_install_step_works_in_a_clean_environment(network, tmp_
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    run(*shlex.split(command), "--no-compile", folder=context)
+    run(*shlex.split(command.replace("--no-cache-dir", "--no-compile")), folder=context)
     assert version("ray") in run("ray", "--version")
     run("python", "-c", "import psycopg, mlflow.server, knobwise.workflows.jobs.__main__")
     trial = json.loads(run("knobwise", "run", "demo", "--debug", "--json"))

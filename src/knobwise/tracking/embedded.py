@@ -3,10 +3,13 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from filelock import FileLock
 
+from knobwise.errors import InputError
 from knobwise.tracking import names
 from knobwise.tracking.connection import mlflow_client
 from knobwise.tracking.location import Location, sqlite_uri
@@ -40,6 +43,24 @@ def create(location: Location) -> None:
                 copy.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait
         complete.replace(location.database)
         draft.unlink()
+
+
+def upgrade(location: Location) -> None:
+    """Bring an older MLflow's tables up to date. A copy is migrated, as that can fail halfway."""
+    from alembic.util import CommandError
+    from mlflow import db
+
+    with FileLock(location.home / "lock"), TemporaryDirectory(dir=location.home) as folder:
+        draft = Path(folder, "mlflow.db")
+        with closing(_connect(location)) as database, closing(sqlite3.connect(draft)) as copy:
+            database.backup(copy)
+            try:
+                db.upgrade.main([sqlite_uri(draft)], standalone_mode=False)
+            except CommandError:
+                raise InputError(
+                    f"The store {location} was written by a newer MLflow. Upgrade mlflow."
+                ) from None
+            copy.backup(database)
 
 
 def follow_move(location: Location) -> None:

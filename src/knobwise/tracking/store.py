@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 from knobwise.errors import InputError, suggest
 from knobwise.records import Config, Failure, Manifest, Outcome, StudyRecord
 from knobwise.tracking import embedded, names, views
-from knobwise.tracking.connection import explaining_errors, knock, mlflow_client
+from knobwise.tracking.connection import explaining_errors, knock, mlflow_client, store_errors
 from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.formats import SuiteManifest, decode_manifest, read_outcome
 from knobwise.tracking.location import Location
@@ -48,8 +48,17 @@ class Store:
             if location.embedded:
                 embedded.follow_move(location)
             knock(location)
-            self.client = mlflow_client(location.uri)
-            self.client.search_experiments(max_results=1)
+            try:
+                self._connect()
+            except store_errors() as error:
+                if not (location.embedded and "out-of-date database schema" in str(error)):
+                    raise
+                embedded.upgrade(location)
+                self._connect()
+
+    def _connect(self) -> None:
+        self.client = mlflow_client(self.location.uri)
+        self.client.search_experiments(max_results=1)
 
     def explaining_errors(self) -> AbstractContextManager[None]:
         return explaining_errors(self.location)

@@ -1,0 +1,1 @@
+"""The two promises: a release's programs keep working, and what it stored keeps opening."""

@@ -1,0 +1,90 @@
+"""A change here is a change to the public surface: add to it, document it, and remove nothing."""
+
+import inspect
+from pathlib import Path
+
+import click
+
+import knobwise
+from knobwise.cli import main
+from knobwise.search_spaces.study import DataKeys, StudyKeys, SuiteKeys, TuneKeys
+
+DOCS = Path(__file__).parents[2] / "docs"
+READING = "set text label sheet encoding json"
+LIMITS = "jobs cpus-per-trial gpus-per-trial device trial-timeout"
+OPTIONS = {
+    "data show": "text label sheet encoding json",
+    "demo": "set jobs retrain json",
+    "export": f"{READING} out data level sampled device",
+    "init": f"{READING} out",
+    "list": "json",
+    "logs": "follow address",
+    "plan": f"{READING} jobs cpus-per-trial",
+    "predict": "text lines sheet encoding json",
+    "recipe": f"{READING} {LIMITS} budget vectors",
+    "report": "metric html csv markdown latex json",
+    "run": f"{READING} {LIMITS} address retrain debug",
+    "status": "address json",
+    "stop": "address json",
+    "submit": f"{READING} {LIMITS} address tune retrain",
+    "tune": f"{READING} {LIMITS} configs budget",
+    "ui": "port no-browser",
+    "vectors show": "json",
+}
+ARGUMENTS = {
+    "demo": "jobs",
+    "export": "study out overrides text label data level sampled device",
+    "init": "file out overrides text label",
+    "list_studies": "",
+    "load": "folder",
+    "logs": "job address",
+    "plan": "study overrides text label jobs cpus_per_trial",
+    "predict": "folder texts text",
+    "recipe": "file budget vectors overrides text label limits",
+    "report": "study metric table html csv markdown latex",
+    "run": f"study overrides text label {LIMITS.replace('-', '_')} retrain debug",
+    "status": "job address",
+    "stop": "job address",
+    "submit": "study address tune retrain overrides text label limits",
+    "tune": "study configs budget overrides text label limits",
+    "ui": "port browser",
+}
+KEYS = {
+    StudyKeys: "format name description data model baseline across factors replicates folds seed "
+    "metric margin requirements tune",
+    SuiteKeys: "format name description include",
+    DataKeys: "path train test validation text label group sheet encoding sample tokens "
+    "max_tokens name",
+    TuneKeys: "configs replicates parallel space",
+}
+
+
+def commands(group, prefix=""):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{name} ")
+        else:
+            yield prefix + name, command
+
+
+def test_the_commands_and_their_options():
+    found = {
+        name: {flag[2:] for one in command.params for flag in one.opts if flag.startswith("--")}
+        for name, command in commands(main)
+    }
+    assert found == {name: set(options.split()) for name, options in OPTIONS.items()}
+    page = (DOCS / "commands.md").read_text()
+    names = [*found, *(f"--{option}" for options in found.values() for option in options)]
+    assert [name for name in names if f"`{name}" not in page] == []
+
+
+def test_the_python_api():
+    assert set(knobwise.__all__) == {*ARGUMENTS, "InputError", "Result", "RunError", "Trial"}
+    signatures = {name: inspect.signature(getattr(knobwise, name)) for name in ARGUMENTS}
+    assert {name: " ".join(found.parameters) for name, found in signatures.items()} == ARGUMENTS
+    page = (DOCS / "python-api.md").read_text()
+    assert [name for name in knobwise.__all__ if f"`{name}" not in page] == []
+
+
+def test_the_keys_of_a_study():
+    assert {kind: " ".join(kind.model_fields) for kind in KEYS} == KEYS
