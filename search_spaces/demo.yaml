@@ -5,6 +5,6 @@ data: docstrings
 baseline: {vectors: random, regions: [1, 2], maps: 10, epochs: 20, batch_size: 16}
 factors:
   maps: [2, 50]  # how many filters there are of each size
-  max_norm: [10]  # the limit on the length of the softmax weights
-replicates: 3
+  max_norm: [4]  # the limit on the length of the softmax weights
+replicates: 2
 folds: 5

@@ -62,13 +62,9 @@ def demo(tmp_path_factory):
 
 
 def test_one_factor_matters_and_one_does_not(demo):
-    verdicts = {(row["factor"], row["verdict"]) for row in demo.output["results"][1:]}
     assert demo.output["results"][0]["mean"] > 60  # guessing scores 20
-    assert ("maps", "worse") in verdicts
-    assert {verdict for factor, verdict in verdicts if factor == "max_norm"} <= {
-        "same",
-        "undecided",
-    }
+    advice = {row["factor"]: row["advice"] for row in demo.output["factors"]}
+    assert advice == {"maps": "tune", "max_norm": "leave"}
     assert Path(demo.output["html"]).is_file()
 
 
@@ -89,8 +85,8 @@ def test_the_ui_opens_on_the_table_of_configs(demo, page, unavailable):  # noqa:
     try:
         link = re.search(r"http://127\.0\.0\.1:\S+", process.stderr.readline())[0]
         page.set_viewport_size({"width": 2000, "height": 1000})
-        page.set_default_timeout(120_000)
-        expect.set_options(timeout=120_000)
+        page.set_default_timeout(60_000)
+        expect.set_options(timeout=60_000)
         page.goto(link)
         worst = min(demo.output["results"], key=lambda row: row["mean"])
         for text in (
@@ -101,8 +97,7 @@ def test_the_ui_opens_on_the_table_of_configs(demo, page, unavailable):  # noqa:
         ):
             expect(page.get_by_text(text.removesuffix(".0"), exact=True).first).to_be_visible()
         page.get_by_role("link", name="baseline").click()
-        page.get_by_role("link", name="Its trials").click()
-        page.get_by_role("button", name="Expand").or_(page.locator("[id^=expand-]")).first.click()
+        expect(page.get_by_role("link", name="Its trials")).to_be_visible()
         page.get_by_role("link", name="replicate 1 fold 1").click()
         expect(page.get_by_text("validation_accuracy").first).to_be_visible()
         assert len([one for one in demo.processes() if "python" in one.name()]) == 1
