@@ -1,6 +1,7 @@
 """Fixtures for all tests. This file imports only what a bare GPU machine has."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,12 @@ def network():
     """For tests that download a model or a package."""
     if not os.environ.get("KNOBWISE_TEST_ALL"):
         pytest.skip("needs the network: set KNOBWISE_TEST_ALL=1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ctrl_c_works():
+    """A shell's background job ignores the signal, and so would the commands that tests start."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from knobwise.trainable.contract import Result, Trial
+from knobwise import Result, Trial
 
 
 def fit(settings: dict[str, Any], trial: Trial) -> Result:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from knobwise.trainable.contract import Result, Trial
+from knobwise import Result, Trial
 
 BATCH_SIZE = 32
 

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 import transformers
 
-from knobwise.trainable.contract import Result, Trial
+from knobwise import Result, Trial
 
 BATCH_SIZE = 16
 MAX_PIECES = 128

@@ -14,7 +14,10 @@ import psutil
 import pytest
 
 import knobwise
+from knobwise.tracking import Experiment
 from knobwise.tracking.connection import QUIET_ENVIRONMENT
+from knobwise.workflows.request import Request
+from knobwise.workflows.work import prepare
 from tests.exported.making import write_vectors
 from tests.project import Project, wait_until
 
@@ -71,6 +74,19 @@ def test_a_stale_choice_is_passed_over(tuned, tmp_path, monkeypatch, overrides, 
     monkeypatch.setenv("KNOBWISE_HOME", str(tuned[0].location.home))
     study = tuned[0].folder / "study.yaml"
     assert knobwise.export(study, tmp_path, overrides=overrides)["chosen_by"] == by
+
+
+def test_a_search_on_vectors_that_have_changed_is_neither_exported_nor_reported(tuned, tmp_path):
+    copy = Project(tmp_path)
+    shutil.copytree(tuned[0].folder, tmp_path, dirs_exist_ok=True)
+    assert len(copy.json("report", "study")["searches"]) == 1
+    model = copy.store.client.get_logged_model(tuned[2]["model_uri"].rpartition("/")[2])
+    assert model.artifact_location.startswith(tmp_path.as_uri())
+
+    write_vectors(tmp_path / "words.vec", fillers=["w1"])
+    assert copy.json("export", "study.yaml", "--out", "again")["chosen_by"] == "baseline"
+    Experiment(copy.store, prepare(Request(tmp_path / "study.yaml")).plans[0].manifest)
+    assert copy.json("report", "study")["searches"] == []
 
 
 def test_a_copy_predicts_the_same_elsewhere(tuned, answers, tmp_path):

@@ -76,6 +76,14 @@ def test_the_best_level_that_is_better_is_chosen_and_its_score_called_flattering
         knobwise.export(study, tmp_path, level="noise=0.39")
 
 
+def test_a_search_that_confirms_nothing_leaves_the_studys_verdict(project, tmp_path):
+    keys = {"baseline": {"noise": 0.4}, "factors": {"noise": [0]}}
+    study = run_here(project, "searched", **keys, tune={"configs": 1, "space": {"sleep": [0.001]}})
+    assert knobwise.tune(study).attrs["keep_baseline"]
+    found = knobwise.export(study, tmp_path)
+    assert (found["chosen_by"], found["settings"]["noise"]) == ("verdict", 0)
+
+
 def test_a_higher_score_that_may_be_noise_keeps_the_baseline(project, tmp_path):
     study = run_here(project, "noise", baseline={"noise": 0.4}, factors={"noise": [0.38]})
     baseline, level = knobwise.report(study)["mean"]

@@ -26,7 +26,7 @@ OPTIONS = {
     "run": f"{READING} {LIMITS} address retrain debug",
     "status": "address json",
     "stop": "address json",
-    "submit": f"{READING} {LIMITS} address tune retrain",
+    "submit": f"{READING} {LIMITS} address tune retrain configs budget",
     "tune": f"{READING} {LIMITS} configs budget",
     "ui": "port no-browser",
     "vectors show": "json",
@@ -45,7 +45,7 @@ ARGUMENTS = {
     "run": f"study overrides text label {LIMITS.replace('-', '_')} retrain debug",
     "status": "job address",
     "stop": "job address",
-    "submit": "study address tune retrain overrides text label limits",
+    "submit": "study address tune configs budget retrain overrides text label limits",
     "tune": "study configs budget overrides text label limits",
     "ui": "port browser",
 }

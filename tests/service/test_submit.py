@@ -68,8 +68,8 @@ def test_a_study_travels_with_all_that_it_needs(service, laptop, gates, monkeypa
 
 def test_a_search_runs_as_a_job_even_in_several_uploads(laptop, monkeypatch):
     monkeypatch.setattr(bundle, "_PART_BYTES", 10_000)
-    laptop.plan(tune={"configs": 2, "space": {"noise": {"low": 0.0, "high": 0.4}}}, replicates=1)
-    job = laptop.submit(tune=True)
+    laptop.plan(tune={"space": {"noise": {"low": 0.0, "high": 0.4}}}, replicates=1)
+    job = laptop.submit(tune=True, configs=2)
     assert laptop.wait_for_success(job)["trials.done"] > 6
     ours = next(one for one in json.loads(rays_own_list()) if one["submission_id"] == job)
     assert len(ours["runtime_env"]["py_modules"]) > 1

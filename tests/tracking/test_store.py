@@ -110,6 +110,18 @@ def test_a_live_writers_results_are_not_taken_over(store, record):
     assert statuses(store) == ["FINISHED"]
 
 
+def test_a_leftover_that_mlflow_refuses_is_kept_and_stops_nothing(store, record):
+    bad, good, *_ = parcels(Experiment(store, record.manifest), record)
+    bad.metrics = [("loss", 0, "not a number")]
+    (left_behind := store.location.outbox / "dead-writer").mkdir(parents=True)
+    bad.save(left_behind / "1.json")
+    good.save(left_behind / "2.json")
+    with Writer(store):
+        pass
+    assert len(store.read("simulated")[0].outcomes) == 1
+    assert [path.name for path in store.location.outbox.glob("*/*.json")] == ["1.json"]
+
+
 def test_an_outcome_outranks_a_later_failure(store, record):
     fill(store, record)
     config = next(iter(record.manifest.configs.values()))

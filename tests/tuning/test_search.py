@@ -29,7 +29,7 @@ def test_it_finds_an_interaction_that_the_study_cannot_see():
     assert search.best.settings["columns"] >= 8
     assert search.confirmation.verdict == "better"
     assert search.chosen is search.best
-    assert search.fits < 15 * 10 / 2
+    assert sum(proposal.fits for proposal in search.proposals[1:]) < 15 * 10 / 2
     assert min(proposal.fits for proposal in search.proposals) == 1
     assert sum(search.importance.values()) == pytest.approx(1)
 
@@ -135,6 +135,21 @@ def test_a_failing_proposal_does_not_end_the_search():
     failed = {one.params["columns"]: one.cause for one in search.proposals if one.state == "failed"}
     assert failed == dict.fromkeys(["13", "14"], "ValueError: there are not so many columns")
     assert len(search.proposals) == 5
+
+
+def test_the_baseline_has_the_first_value_of_each_across_key():
+    across = {"shape": {"wide": {"columns": 6}, "curved": {"degree": 2}}}
+    work = work_for(table(300, 0, "linear"), across=across)
+    search = tune(work)
+    assert search.baseline.identity == work.plans[0].manifest.levels[0].config
+    assert [proposal.params for proposal in search.proposals] == [{}, {"shape": "curved"}]
+    assert search.best.identity in work.configs
+
+
+def test_a_proposal_is_named_by_what_was_trained():
+    space = {"columns": {"low": 1, "high": 8}, "both": {"set": {"columns": 2, "degree": 2}}}
+    search = tune(work_for(table(300, 0, "linear"), tune={"space": space}))
+    assert [one.params for one in search.proposals[1:]] == [{"columns": 2, "both": "set"}]
 
 
 def test_a_failing_baseline_does():

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from knobwise.workflows.tuning.recipe import Recipe
     from knobwise.workflows.tuning.tune import Tuning
 
+configs = click.option(
+    "--configs", type=int, metavar="N", help="Try N configs. [default: the study's, or 50]"
+)
 budget = click.option("--budget", metavar="TIME", help="Aim to finish in this time: 90s, 20m, 2h.")
 
 

@@ -7,14 +7,12 @@ from typing import Any
 import click
 
 from knobwise.cli import options
-from knobwise.cli.searching import budget, run_and_print
+from knobwise.cli.searching import budget, configs, run_and_print
 
 
 @click.command("tune")
 @click.argument("study")
-@click.option(
-    "--configs", type=int, metavar="N", help="Try N configs. [default: the study's, or 50]"
-)
+@configs
 @budget
 @options.overrides
 @options.labelled_file

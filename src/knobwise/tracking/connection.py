@@ -31,6 +31,10 @@ _KNOCK_SECONDS = 5
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 
 
+class StoreError(InputError):
+    """The store is down, full or damaged, or refuses this user."""
+
+
 def knock(location: Location) -> None:
     """Raise `OSError` if the server does not answer. MLflow itself may take minutes to say so."""
     try:
@@ -95,12 +99,12 @@ def explaining_errors(location: Location) -> Iterator[None]:
         raise _unusable(error, location) from None
 
 
-def _unusable(error: Exception, location: Location) -> InputError:
+def _unusable(error: Exception, location: Location) -> StoreError:
     fix = (
         "Check that the disk has room and that KNOBWISE_HOME names the right folder."
         if location.embedded or getattr(error, "errno", None) == errno.ENOSPC
         else "Check MLFLOW_TRACKING_URI, the credentials, and that the server is up."
     )
-    return InputError(
+    return StoreError(
         f"Cannot use the MLflow store at {location} ({describe(error, location)}). {fix}"
     )

@@ -74,11 +74,15 @@ def follow_move(location: Location) -> None:
         new = location.artifacts.as_uri()
         for experiment, old in experiments:
             if old != new and old.endswith("/artifacts"):
-                database.execute(
-                    "UPDATE runs SET artifact_uri = ? || substr(artifact_uri, ?)"
-                    " WHERE experiment_id = ?",
-                    [new, len(old) + 1, experiment],
-                )
+                for table, column in (
+                    ("runs", "artifact_uri"),
+                    ("logged_models", "artifact_location"),
+                ):
+                    database.execute(
+                        f"UPDATE {table} SET {column} = ? || substr({column}, ?)"
+                        " WHERE experiment_id = ?",
+                        [new, len(old) + 1, experiment],
+                    )
                 database.execute(
                     "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
                     [new, experiment],

@@ -35,6 +35,7 @@ _GRACE_SECONDS = 5
 """How long an interrupted run goes on writing."""
 _IDLE_SECONDS = 0.05
 _WORTH_TELLING = 100
+_REFUSALS = ("PERMISSION_DENIED", "INVALID_PARAMETER_VALUE")
 _THREADS_FOR_A_SERVER = 4
 """A run takes five requests, and most of their time is waiting. SQLite takes one writer."""
 _SPARE_BYTES = 16 * 2**20
@@ -61,7 +62,7 @@ class Writer:
                 self._adopt_leftovers()
             try:
                 for path in sorted(self._folder.glob("*.json")):
-                    self._deliver(path, again=True)
+                    self._deliver_leftover(path)
             except BaseException:
                 self._lock.release()  # a notebook's next run must be able to take them over
                 raise
@@ -116,6 +117,19 @@ class Writer:
                     for path in list(folder.glob("*.json")):
                         path.replace(self._folder / path.name)
                     shutil.rmtree(folder)
+
+    def _deliver_leftover(self, path: Path) -> None:
+        """On a shared head it may be another user's, and must not stop this one's run."""
+        try:
+            self._deliver(path, again=True)
+        except store_errors() as error:
+            if getattr(error, "error_code", "") not in _REFUSALS:
+                raise
+            with FileLock(self._store.location.home / "lock"):
+                (aside := self._folder.with_name("refused")).mkdir(exist_ok=True)
+                path = path.replace(aside / path.name)
+            problem = describe(error, self._store.location)
+            log.warning("MLflow refuses an earlier result (%s). It stays in %s.", problem, path)
 
     def _work(self) -> None:
         failures = 0

@@ -15,7 +15,7 @@ from knobwise.cluster import Limits
 from knobwise.errors import InputError, suggest
 from knobwise.workflows.browsing import browse
 from knobwise.workflows.debugging import debug_trial
-from knobwise.workflows.jobs.submitting import submit_study
+from knobwise.workflows.jobs.submitting import Errand, submit_study
 from knobwise.workflows.jobs.watching import job_log, job_statuses, stop_job
 from knobwise.workflows.listing import listing
 from knobwise.workflows.messages import talking
@@ -182,6 +182,8 @@ def submit(
     *,
     address: str | None = None,
     tune: bool = False,
+    configs: int | None = None,
+    budget: str | float | None = None,
     retrain: bool = False,
     overrides: Mapping[str, Any] | None = None,
     text: str | int | None = None,
@@ -193,7 +195,8 @@ def submit(
     `limits` are `run`'s, from `jobs` to `trial_timeout`.
     """
     request = Request(study, overrides or {}, text, label)
-    return submit_study(request, Limits(**limits), address, tune=tune, retrain=retrain)["job"]
+    errand = Errand(retrain, tune, configs, budget)
+    return submit_study(request, errand, Limits(**limits), address)["job"]
 
 
 def status(job: str | None = None, *, address: str | None = None) -> pd.DataFrame:

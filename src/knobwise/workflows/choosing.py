@@ -8,18 +8,19 @@ from typing import Any
 
 from knobwise.analysis.analyse import analyse
 from knobwise.analysis.findings import Findings, Panel, Row
+from knobwise.analysis.selection.record import Search
 from knobwise.data.dataset import Dataset
 from knobwise.data.wording import counted
 from knobwise.errors import InputError, suggest
 from knobwise.exported.description import ChosenBy, Expected
-from knobwise.records import BASELINE
 from knobwise.search_spaces import Plan, PlannedConfig, Study, expand
 from knobwise.search_spaces.levels import Change
 from knobwise.search_spaces.plan import Folded
+from knobwise.search_spaces.space import factors_of, given_space
 from knobwise.search_spaces.variants import Loader
 from knobwise.tracking import Store
 from knobwise.trainable.registry import BUILT_IN
-from knobwise.workflows.tuning.choice import Choice, stored_choice
+from knobwise.workflows.tuning.choice import searches_of
 from knobwise.workflows.work import Work
 
 log = logging.getLogger(__name__)
@@ -83,15 +84,15 @@ def choose(subject: Subject, store: Store, names: Sequence[str]) -> Chosen:
     `names` holds a level's label, values of the study's `across` keys as KEY=NAME, or both.
     """
     manifest = subject.plan.manifest
-    if not names and (choice := stored_choice(store, manifest.name, subject.data)):
-        loader = Loader(subject.study, subject.folded.dataset)
-        if not (change := _changed_since(choice, subject, loader)):
-            return _of_search(choice, subject, loader)
-        log.warning(
-            "Passed over the choice of `%s`: the %s has changed since.", choice.verb, change
-        )
     findings = analyse(store.records([manifest])[0])
     panel, named = _named(names, [one for one in findings.panels if one.data == subject.data])
+    search = next((s for s in searches_of(store, manifest.name) if s.data == subject.data), None)
+    # A search that could confirm nothing on its few held-back examples refutes no verdict.
+    has_better = any(row.comparison and row.comparison.verdict == "better" for row in panel.rows)
+    if search and not names and not (search.keeps_baseline and has_better):
+        if isinstance(found := _of_search(search, subject), Chosen):
+            return found
+        log.warning("Passed over the choice of `%s`: the %s has changed since.", search.verb, found)
     by: ChosenBy
     if named:
         row, by, reason = named, "user", f"You named {named.label}."
@@ -105,29 +106,32 @@ def choose(subject: Subject, store: Store, names: Sequence[str]) -> Chosen:
     return Chosen(row.config.model, row.config.settings, trainable, by, reason, expected)
 
 
-def _changed_since(choice: Choice, subject: Subject, loader: Loader) -> str | None:
-    if choice.fingerprint != subject.folded.dataset.fingerprint:
+def _of_search(search: Search, subject: Subject) -> Chosen | str:
+    """Its choice, or else what has changed since."""
+    if search.fingerprint != subject.folded.dataset.fingerprint:
         return "data"
-    if choice.metric != subject.plan.manifest.metric:
+    if search.metric.name != subject.plan.manifest.metric:
         return "metric"
-    now = loader.variants().plan([], subject.folded, 1)
-    # To make the winner the study's baseline is to agree with the search.
-    then = [(choice.baseline_model, choice.baseline_settings), (choice.model, choice.settings)]
-    return None if (now.model.name, now.settings) in then else "baseline"
-
-
-def _of_search(choice: Choice, subject: Subject, loader: Loader) -> Chosen:
+    study, choice = subject.study, search.chosen
+    loader = Loader(study, subject.folded.dataset)
+    factors_of(study, loader)  # both give names to vectors that were passed as objects
+    given_space(study, loader)
+    baseline = loader.variants().plan([], subject.folded, 1)
+    if not search.fits_baseline(baseline.config.id):
+        return "baseline"
     planned = None
     if choice.model in BUILT_IN:
-        change = loader.load(Change.of(choice.verb, {"model": choice.model, **choice.settings}))
+        change = loader.load(Change.of(search.verb, {"model": choice.model, **choice.settings}))
         planned = loader.variants().plan([change], subject.folded, 1)
-    reason = f"It won `{choice.verb}`, and beat the baseline on examples that the search never saw."
-    if choice.kept_baseline:
-        reason = f"It is the baseline, since `{choice.verb}` showed nothing to be better."
+        if planned.config.id != choice.identity:
+            return "file of vectors"
+    reason = f"It won `{search.verb}`, and beat the baseline on examples that the search never saw."
+    if search.keeps_baseline:
+        reason = f"It is the baseline, since `{search.verb}` showed nothing to be better."
     how = "Measured on examples that the search held back."
-    expected = Expected(choice.metric, choice.expected, choice.interval, False, how)
+    expected = Expected(search.metric.name, choice.estimate, choice.interval, False, how)
     settings = planned.config.settings if planned else choice.settings
-    return Chosen(choice.model, settings, planned, choice.verb, reason, expected)
+    return Chosen(choice.model, settings, planned, search.verb, reason, expected)
 
 
 def _named(names: Sequence[str], panels: list[Panel]) -> tuple[Panel, Row | None]:
@@ -148,14 +152,18 @@ def _named(names: Sequence[str], panels: list[Panel]) -> tuple[Panel, Row | None
     return panel, next((row for row in panel.rows if row.label in levels), None)
 
 
-def _best(panel: Panel, findings: Findings) -> tuple[Row, Any, str]:
+def _best(panel: Panel, findings: Findings) -> tuple[Row, ChosenBy, str]:
     sign = 1 if findings.metric.higher_is_better else -1
     compared = {row: row.comparison for row in panel.rows if row.comparison}
     gains = {row: sign * c.difference for row, c in compared.items() if c.verdict == "better"}
     if waiting := sum(row not in compared for row in panel.rows[1:]):
         log.warning("No result yet for %s. Finish the study first.", counted(waiting, "level"))
     if not gains:
-        return panel.baseline, BASELINE, "It is the baseline, since no level is shown to be better."
+        return (
+            panel.baseline,
+            "baseline",
+            "It is the baseline, since no level is shown to be better.",
+        )
     row = max(gains, key=gains.__getitem__)
     return row, "verdict", f"{row.label} is the best level whose verdict is `better`."
 

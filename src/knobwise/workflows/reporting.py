@@ -1,5 +1,6 @@
 """Report on a stored study. It needs the store and nothing else."""
 
+import logging
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,10 +9,12 @@ from typing import Any
 
 from knobwise.analysis.report import Report
 from knobwise.errors import InputError, suggest
-from knobwise.records import METRICS
+from knobwise.records import BASELINE, METRICS
 from knobwise.tracking import Location, Store
 from knobwise.workflows.request import starter_name
 from knobwise.workflows.tuning.choice import searches_of
+
+log = logging.getLogger(__name__)
 
 TABLES = ("results", "factors", "trials")
 
@@ -53,8 +56,15 @@ def stored_report(study: Any, metric: str | None = None) -> Report:
     store = open_store()
     name = _name(study, store)
     searches = searches_of(store, name)
-    only_searched = searches and name not in {stored.name for stored in store.studies()}
-    return Report(name, [] if only_searched else store.read(name), metric, searches)
+    if searches and name not in {stored.name for stored in store.studies()}:
+        return Report(name, [], metric, searches)
+    records = store.read(name)
+    levels = (level for record in records for level in record.manifest.levels)
+    baselines = {level.config for level in levels if level.factor == BASELINE}
+    current = [search for search in searches if any(map(search.fits_baseline, baselines))]
+    if len(current) < len(searches):
+        log.warning("A search is left out, as it had other data or another baseline.")
+    return Report(name, records, metric, current)
 
 
 def open_store() -> Store:

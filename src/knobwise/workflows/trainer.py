@@ -83,7 +83,7 @@ class Trainer:
         parcel.replaces = [
             (run.run_id, run.status)
             for run in self._earlier.get(task.trial, [])
-            if isinstance(result, Outcome) or run.status != "FINISHED"
+            if isinstance(result, Outcome) or run.status == "FAILED"
         ]
         return parcel
 

@@ -45,6 +45,8 @@ class Finalist:
 
     config: str
     """As in `Proposal`."""
+    identity: str
+    """Of the same config on the whole data set, as a study has it."""
     model: str
     settings: dict[str, Any]
     """Complete, and as a study would give them."""
@@ -95,6 +97,10 @@ class Search:
     @property
     def keeps_baseline(self) -> bool:
         return self.confirmation.verdict != "better"
+
+    def fits_baseline(self, identity: str) -> bool:
+        """To make the choice a study's baseline is to agree with the search."""
+        return identity in (self.baseline.identity, self.chosen.identity)
 
     @property
     def chosen(self) -> Finalist:

@@ -14,6 +14,7 @@ from rich.console import Console
 from knobwise.cluster.environment import set_trial_requirements
 from knobwise.errors import InputError, RunError
 from knobwise.tracking import Location, Store, require_served_artifacts
+from knobwise.tracking.connection import StoreError
 from knobwise.tracking.location import CREDENTIALS
 from knobwise.workflows.jobs import bundle
 from knobwise.workflows.jobs.bulletins import Bulletins
@@ -27,6 +28,8 @@ log = logging.getLogger("knobwise.job")
 _OUTAGE_SECONDS = 24 * 3600
 """How long a job waits for MLflow to come back. It holds no worker meanwhile."""
 _SECONDS_BETWEEN_TRIES = 10
+_MOST_SHORT_OUTAGES = 5
+"""An error from a server that then answers may also be a refusal, which no wait will mend."""
 
 
 def main() -> int:
@@ -54,12 +57,15 @@ def _run(bulletins: Bulletins) -> "Ending":
     order: Order = bundle.read_order(header)
     set_trial_requirements(header.requirements)
     bulletins.announce(tracking_uri=str(location))
+    short_outages = 0
     while True:
         try:
             return order.carry_out()
-        except (InputError, RunError):
+        except (InputError, RunError) as error:
             if _is_up(location):
-                raise
+                short_outages += 1
+                if not isinstance(error, StoreError) or short_outages > _MOST_SHORT_OUTAGES:
+                    raise
             log.warning("MLflow is down. The job goes on when it is back.")
             bulletins.announce(running=0, seconds_left=None)
             if not _wait_for(location):

@@ -6,6 +6,7 @@ import re
 import secrets
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
@@ -19,6 +20,7 @@ from knobwise.workflows.jobs.bulletins import last_bulletin, without_bulletins
 from knobwise.workflows.jobs.order import Order
 from knobwise.workflows.jobs.watching import connect, describe
 from knobwise.workflows.request import Request
+from knobwise.workflows.tuning.budget import parse_budget
 from knobwise.workflows.tuning.tune import Tuning
 from knobwise.workflows.work import prepare
 
@@ -31,14 +33,30 @@ _COMMAND = "exec python -P -m knobwise.workflows.jobs"
 _PATIENCE_SECONDS = 120
 
 
+@dataclass(frozen=True)
+class Errand:
+    """What to do with the study."""
+
+    retrain: bool = False
+    tune: bool = False
+    configs: int | None = None
+    budget: str | float | None = None
+
+    def __post_init__(self) -> None:
+        if self.tune and self.retrain:
+            raise InputError("A search replaces no stored trials. Drop --retrain or --tune.")
+        if not self.tune and (self.configs, self.budget) != (None, None):
+            raise InputError("--configs and --budget are for a search. Add --tune.")
+
+
 def submit_study(
-    request: Request, limits: Limits, address: str | None, *, tune: bool, retrain: bool
+    request: Request, errand: Errand, limits: Limits, address: str | None
 ) -> dict[str, Any]:
     """The answer is the job's status."""
-    if tune and retrain:
-        raise InputError("A search replaces no stored trials. Drop --retrain or --tune.")
-    work = prepare(request)
-    order = Order(Tuning.of(work) if tune else work, limits, retrain)
+    seconds, work = parse_budget(errand.budget), prepare(request)
+    order = Order(
+        Tuning.of(work, errand.configs, seconds) if errand.tune else work, limits, errand.retrain
+    )
     location = Location.from_environment()
     if not (location.embedded or location.is_server):
         raise InputError(

@@ -89,6 +89,7 @@ def _finalist(entrant: Entrant, held_back: HeldBack, replicates: Replicates) -> 
     estimate, interval = held_back.score(replicates)
     return Finalist(
         config=planned.config.id,
+        identity=replicates.config.id,
         model=planned.model.name,
         settings=dict(planned.settings),
         naive=entrant.score,

@@ -132,12 +132,16 @@ class Proposer:
             return None
         if planned.config.id in self._seen:
             return None
+        trained: Params = {}
+        for axis, change in zip(self._axes, changes, strict=True):
+            value = change.name
+            if isinstance(axis, Range):  # a level of another axis may have set it too
+                value = planned.settings.get(axis.name, change.settings[axis.name])
+                if not (is_number(value) and axis.low <= float(value) <= axis.high):
+                    return None
+            trained[axis.name] = value
         self._seen.add(planned.config.id)
-        rounded = {
-            axis.name: change.values[axis.name][0] if isinstance(axis, Range) else change.name
-            for axis, change in zip(self._axes, changes, strict=True)
-        }
-        return Entrant(planned, changes, rounded)
+        return Entrant(planned, changes, trained)
 
     def _plan(self, changes: Sequence[Change]) -> PlannedConfig:
         return self._arena.variants.plan(changes, self._arena.part, self._replicates)

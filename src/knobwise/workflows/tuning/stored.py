@@ -106,7 +106,9 @@ class StoredFitter(Fitter):
     def _train(self) -> Trainer:
         if self._trainer is None:
             cluster = self._cluster or self._stack.enter_context(Cluster())
-            baseline = self._reader.setup(self._arena.variants.plan([], self._arena.part, 1))
-            trainer = Trainer(cluster, self.store, self._limits, [baseline])
+            variants, part = self._arena.variants, self._arena.part
+            typical = (variants.plan([change], part, 1) for change in variants.for_each_model)
+            setups = [self._reader.setup(planned) for planned in typical if planned.model.gpu]
+            trainer = Trainer(cluster, self.store, self._limits, setups)
             self._trainer = self._stack.enter_context(trainer)
         return self._trainer
