@@ -46,7 +46,7 @@ class Multiplier:
         _multiply(a, b, out, self._panel, len(b), True, False, False)
 
 
-def _strip(vectors: int) -> Any:
+def _strip_of(vectors: int) -> Any:
     """The code for a strip of the output that is this many vectors wide."""
     load_row = loader(vectors * LANES)
 
@@ -68,7 +68,7 @@ def _strip(vectors: int) -> Any:
                 for at in range(0, vectors * LANES, LINE):
                     prefetch(out, row + 6 * add, column + at)
             for k in range(depth):
-                b, at = load_row(panel, k, 0), k * inner_step
+                b, at = load_row(panel, 0, k * _PANEL), k * inner_step
                 s0 = fma(a[np.uintp(at + r0 * row_step)], b, s0)
                 s1 = fma(a[np.uintp(at + r1 * row_step)], b, s1)
                 s2 = fma(a[np.uintp(at + r2 * row_step)], b, s2)
@@ -85,7 +85,19 @@ def _strip(vectors: int) -> Any:
     return strip
 
 
-_strip1, _strip2, _strip4 = _strip(1), _strip(2), _strip(4)
+_strip1, _strip2, _strip4 = _strip_of(1), _strip_of(2), _strip_of(4)
+
+
+@inlined
+def _strip(
+    width: int, a: Any, steps: Any, panel: Any, depth: int, out: Any, column: int, add: bool
+) -> None:
+    if width == 4 * LANES:
+        _strip4(a, steps, panel, depth, out, column, add)
+    elif width == 2 * LANES:
+        _strip2(a, steps, panel, depth, out, column, add)
+    else:
+        _strip1(a, steps, panel, depth, out, column, add)
 
 
 @kernel
@@ -100,10 +112,9 @@ def _multiply(
     add: bool,
 ) -> None:
     columns = len(b) if flip_b else b.shape[1]
-    steps = (1, a.shape[1]) if flip_a else (a.shape[1], 1)
     for start in range(0, inner, _DEPTH):
         depth = min(_DEPTH, inner - start)
-        rest = a.reshape(a.size)[start * steps[1] :]
+        rest = a.reshape(a.size)[start * (a.shape[1] if flip_a else 1) :]
         adding = add or start > 0
         column = 0
         while column < columns:
@@ -118,10 +129,9 @@ def _multiply(
                 for k in range(depth):
                     for lane in range(0, width, LANES):
                         store(panel, k, lane, load(b, start + k, column + lane))
-            if width == 4 * LANES:
-                _strip4(rest, steps, panel, depth, out, column, adding)
-            elif width == 2 * LANES:
-                _strip2(rest, steps, panel, depth, out, column, adding)
+            # With a literal step of 1, the inner loop keeps all its addresses in registers.
+            if flip_a:
+                _strip(width, rest, (1, a.shape[1]), panel, depth, out, column, adding)
             else:
-                _strip1(rest, steps, panel, depth, out, column, adding)
+                _strip(width, rest, (a.shape[1], 1), panel, depth, out, column, adding)
             column += width
