@@ -1,5 +1,7 @@
 """Put a simulated study into a store, the way a run would."""
 
+from dataclasses import replace
+
 from knobwise.tracking import Experiment, Parcel, Writer
 
 
@@ -16,8 +18,9 @@ def parcels(experiment, record):
                     yield parcel
 
 
-def fill(store, record):
+def fill(store, record, *, metrics=True):
+    """A report reads no MLflow metrics, and they take most of the time to write."""
     experiment = Experiment(store, record.manifest)
     with Writer(store) as writer:
         for parcel in parcels(experiment, record):
-            writer.send(parcel)
+            writer.send(parcel if metrics else replace(parcel, metrics=[]))
