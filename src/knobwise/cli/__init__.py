@@ -3,6 +3,7 @@
 Each imports its workflow only when it runs, so that `--help` answers at once.
 """
 
+import io
 import sys
 from typing import Any
 
@@ -39,6 +40,8 @@ class _Commands(click.Group):
         from knobwise.workflows.messages import for_terminal, talking
 
         collect_less_often()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a label's letters
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             with talking():
                 return super().invoke(ctx)
