@@ -173,7 +173,11 @@ class _Cook:
         """Run the stage as a study whose baseline is the leader, and let its best level lead."""
         arena, race, start = self.recipe.arena, self.race, self.race.leader
         if not stage.levels:
-            log.warning("The budget leaves no time for stage %d, %s.", number, stage.name)
+            log.warning(
+                "Stage %d, %s: skipped, as its share of the budget is too small.",
+                number,
+                stage.name,
+            )
             return Dimension(stage.name, "-", "skipped for lack of time")
         tried = ", ".join(level.name for level in stage.levels)
         log.info("Stage %d, %s: trying %s.", number, stage.name, tried)
