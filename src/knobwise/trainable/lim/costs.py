@@ -53,7 +53,8 @@ def estimate_seconds(settings: LimSettings, trial: Trial) -> float:
 
     seconds_an_example(1)  # The first step touches new memory.
     step = max(seconds_an_example(1) * settings.batch_size, 1e-4)
-    training = seconds_an_example(max(math.ceil(_BUDGET_SECONDS / step), _FEWEST_STEPS))
+    steps = max(math.ceil(_BUDGET_SECONDS / step), _FEWEST_STEPS)
+    training = min(seconds_an_example(steps) for _ in range(2))  # one may compile a kernel
     sample = tokens.take(
         draws.weights.permutation(len(tokens))[: 64 if settings.directions else 256]
     )
