@@ -17,6 +17,7 @@ from pathlib import Path
 
 import psutil
 
+from knobwise.analysis.analyse import analyse
 from knobwise.tracking import Location, Store
 
 
@@ -57,6 +58,7 @@ def main() -> None:
     first, last = min(fit.started for fit in fits), max(fit.started + fit.seconds for fit in fits)
     fitting = sum(fit.seconds for fit in fits)
     print(f"{len(fits)} fits of {fitting / len(fits):.2f} s on {plan['jobs']} workers")
+    print(f"accuracy                 {analyse(record).panels[0].baseline.summary.mean:.2f}")
     print(f"first fit starts after   {first - started:.1f} s")
     print(f"workers' time in fits    {fitting / (plan['jobs'] * (last - first)):.1%}")
     print(f"after the last fit       {started + seconds - last:.1f} s")

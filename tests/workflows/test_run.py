@@ -148,7 +148,7 @@ def test_a_suite_shares_trials_and_survives_a_deleted_experiment(copy):
 def test_a_failure_is_shown_once_and_tried_again(project):
     project.write("fail-0.45", "")
     output = project.with_empty_store().call("run", project.study(factors=FACTORS), status=1).stdout
-    assert output.count("ValueError: the model broke") in (1, 2)  # the cause, and its traceback
+    assert output.count("ValueError: the model broke") == 1
     assert output.count('model.py", line') == 1
     assert "knobwise/trainable" not in output
     report = project.json("report", "study")

@@ -49,7 +49,8 @@ def _print_studies(contents: Contents, screen: "_Screen", console: Console) -> N
     for cause in causes[:_MOST_CAUSES]:
         screen.say("Failed:", f" {cause.extent}: {cause.text}", "bold red")
         if cause is causes[0]:
-            screen.verbatim(cause.details.splitlines()[-_MOST_TRACEBACK_LINES:])
+            lines = [line for line in cause.details.splitlines() if line != cause.text]
+            screen.verbatim(lines[-_MOST_TRACEBACK_LINES:])
     if more := causes[_MOST_CAUSES:]:
         screen.say("", f"The HTML report and --json have {count(len(more), 'more cause')}.")
     for study in contents.studies:
