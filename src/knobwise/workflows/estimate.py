@@ -18,7 +18,7 @@ from knobwise.trainable.execute import Setup, make_trial
 from knobwise.trainable.registry import BUILT_IN
 
 # Measured on a two-core machine: see docs/performance.md.
-_START_AND_END_SECONDS = 20
+_START_AND_END_SECONDS = 10
 _SECONDS_AROUND_A_FIT = 0.06
 
 
