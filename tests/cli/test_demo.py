@@ -63,6 +63,9 @@ def demo(tmp_path_factory):
 
 def test_one_factor_matters_and_one_does_not(demo):
     assert demo.output["results"][0]["mean"] > 60  # guessing scores 20
+    verdicts = {(row["factor"], row["verdict"]) for row in demo.output["results"][1:]}
+    assert ("maps", "worse") in verdicts
+    assert {verdict for factor, verdict in verdicts if factor == "max_norm"} == {"same"}
     advice = {row["factor"]: row["advice"] for row in demo.output["factors"]}
     assert advice == {"maps": "tune", "max_norm": "leave"}
     assert Path(demo.output["html"]).is_file()

@@ -24,7 +24,7 @@ def test_help_loads_nothing_heavy():
 @pytest.mark.parametrize(
     ("module", "allowed"),
     [
-        ("workflows.reporting", {"numpy", "pydantic"}),
+        ("workflows.reporting", {"numpy"}),
         ("workflows.api", {"numpy", "pandas", "pydantic"}),
     ],
 )
