@@ -13,7 +13,7 @@ from knobwise.cluster import Cluster
 def refusal(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     monkeypatch.setenv("KNOBWISE_HOME", str(project.location.home))
-    monkeypatch.setattr(Cluster, "__init__", lambda self: pytest.fail("Ray was started"))
+    monkeypatch.setattr(Cluster, "__init__", lambda *_: pytest.fail("Ray was started"))
 
     def refuse(*arguments):
         result = CliRunner().invoke(main, arguments, catch_exceptions=False)

@@ -19,7 +19,7 @@ CARD = Capacity(cpus=16, gpus=2, card_bytes=80 * GB)
         (Limits(device="cpu"), CARD, 1 * GB, 0),
         (Limits(), Capacity(cpus=16), 1 * GB, 0),
         (Limits(), Capacity(cpus=16, gpus=1, card_bytes=0), 1 * GB, 0),
-        (Limits(device="cuda"), Capacity(cpus=0, most_cpus=8, most_gpus=4), 7 * GB, 0.5),
+        (Limits(device="cuda"), Capacity(cpus=0, autoscaled=True, can_add_gpus=True), 7 * GB, 0.5),
     ],
 )
 def test_the_share_of_a_card(limits, capacity, need, gpus):
@@ -59,5 +59,5 @@ def test_bad_limits_name_their_flag(given):
 
 
 def test_a_trial_that_can_never_fit_is_refused():
-    with pytest.raises(InputError, match="Ray has only 16"):
+    with pytest.raises(InputError, match="Ray has 16 cores"):
         cpu_share(Limits(cpus_per_trial=32), CARD)

@@ -30,10 +30,16 @@ def rays_own_list():
         return response.read().decode()
 
 
-def test_a_study_travels_with_all_that_it_needs(service, laptop, gates, monkeypatch):
+def need_a_package(service, laptop, monkeypatch):
+    """The study's model needs vectors, and a package that the cluster has to install."""
     publish_package(service.image / "wheels", "only_on_the_cluster", "SCALE = 0.5")
     laptop.write("words.vec", "3 2\ngood 0.5 0.25\nunused 9 9\nbad 1 0.25\n")
     laptop.plan({"vectors": "words.vec"}, requirements=["only_on_the_cluster==1.0"])
+    monkeypatch.setitem(sys.modules, "only_on_the_cluster", types.SimpleNamespace(SCALE=0.5))
+
+
+def test_a_study_travels_with_all_that_it_needs(service, laptop, gates, monkeypatch):
+    need_a_package(service, laptop, monkeypatch)
     laptop.environment = {"MLFLOW_TRACKING_URI": MLFLOW.replace("//", "//me:mlflow-password@")}
     gates.allow(3)
     submitted = laptop.run("submit", "study.yaml")
@@ -60,7 +66,6 @@ def test_a_study_travels_with_all_that_it_needs(service, laptop, gates, monkeypa
             host.tmp.glob("ray/*/runtime_resources/working_dir_files/*/credentials.json")
         )
 
-    monkeypatch.setitem(sys.modules, "only_on_the_cluster", types.SimpleNamespace(SCALE=0.5))
     laptop.check_whole()
     shutil.move(laptop.folder / "study.yaml", laptop.folder / "gone")
     assert laptop.json("report", laptop.name)["trials"]["finished"] == 24
@@ -77,9 +82,10 @@ def test_a_search_runs_as_a_job_even_in_several_uploads(laptop, monkeypatch):
     assert "noise" in knobwise.logs(job)
 
 
-def test_run_drives_the_cluster_from_one_of_its_machines(service, laptop, gates):
+def test_run_drives_the_cluster_from_one_of_its_machines(service, laptop, gates, monkeypatch):
     head = service.hosts["head"]
-    for name in ("study.yaml", "reviews.csv", "model.py", "words.py"):
+    need_a_package(service, laptop, monkeypatch)
+    for name in ("study.yaml", "reviews.csv", "model.py", "words.py", "words.vec"):
         shutil.copy(laptop.folder / name, head.tmp)
     output = head.run("knobwise", "run", "study.yaml", "--address=head:6379")
     assert output.returncode == os.EX_OK, output.stderr

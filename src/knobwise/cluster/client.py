@@ -34,9 +34,10 @@ class Cluster:
 
     Making one returns at once, and Ray starts in the background. The driver ends all that it
     started as soon as its pipe closes, so nothing outlives this process, even after `kill -9`.
+    Ray installs the pip `requirements` for the workers of a cluster that is joined.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, requirements: Sequence[str] = ()) -> None:
         self.address = cluster_address()
         self._scratch = make_scratch_folder()
         self._sent: dict[int, Any] = {}
@@ -45,7 +46,7 @@ class Cluster:
         self._ended = {"trained": 0, "failed": 0}
         self._pipe, theirs = multiprocessing.Pipe()
         start = "from knobwise.cluster.driver import main; main()"
-        arguments = [str(theirs.fileno()), str(self._scratch), self.address or ""]
+        arguments = [str(theirs.fileno()), str(self._scratch), self.address or "", *requirements]
         with theirs, (self._scratch / "driver.log").open("wb") as output:
             self._driver = subprocess.Popen(
                 [sys.executable, "-P", "-c", start, *arguments],

@@ -1,19 +1,20 @@
 """Start or join Ray, and find out what it has."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import ray
-from ray._private.state import state
 from ray.exceptions import GetTimeoutError
 
+from knobwise.cluster.autoscaler import can_add, is_autoscaled
 from knobwise.cluster.joining import join
-from knobwise.cluster.resources import Capacity, local_capacity
+from knobwise.cluster.resources import Capacity, Share, local_capacity
 
 _PROBE_SECONDS = 60
 
 
-def connect(address: str | None, scratch: Path) -> None:
+def connect(address: str | None, scratch: Path, requirements: list[str]) -> None:
     if address is None:
         ray.init(
             address="local",
@@ -24,19 +25,19 @@ def connect(address: str | None, scratch: Path) -> None:
             _temp_dir=str(scratch),
         )
     else:
-        join(address)
+        join(address, requirements)
 
 
-def inspect(*, gpus: bool = False) -> Capacity:
+def resources() -> Capacity:
     now = ray.cluster_resources()
-    most = state.get_max_resources_from_cluster_config() or {}  # Ray has no public way to ask
-    return Capacity(
-        cpus=now.get("CPU", 0),
-        gpus=now.get("GPU", 0),
-        most_cpus=most.get("CPU", 0),
-        most_gpus=most.get("GPU", 0),
-        card_bytes=_look_at_a_card() if gpus and now.get("GPU") else None,
-    )
+    return Capacity(cpus=now.get("CPU", 0), gpus=now.get("GPU", 0))
+
+
+def inspect(*, gpus: bool) -> Capacity:
+    found = replace(resources(), autoscaled=is_autoscaled())
+    if gpus and found.gpus:
+        return replace(found, card_bytes=_look_at_a_card())
+    return replace(found, can_add_gpus=gpus and found.autoscaled and can_add(Share(1, gpus=1)))
 
 
 def _look_at_a_card() -> int | None:

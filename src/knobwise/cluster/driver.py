@@ -19,14 +19,16 @@ from knobwise.garbage import collect_less_often
 
 def main() -> None:
     collect_less_often()
-    descriptor, folder, address = sys.argv[1:]
+    # Tune would spend seconds importing each tracker that is installed, for its usage statistics.
+    sys.modules.update(dict.fromkeys(["mlflow", "wandb"]))  # type: ignore[arg-type]
+    descriptor, folder, address, *requirements = sys.argv[1:]
     os.set_inheritable(int(descriptor), False)
     pipe, scratch = Connection(int(descriptor)), Path(folder)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     listener = threading.Thread(target=_listen, args=(pipe, requests, scratch), daemon=True)
     listener.start()
     try:
-        _serve(pipe, requests, scratch, address or None)
+        _serve(pipe, requests, scratch, address or None, requirements)
     except Exception as error:  # noqa: BLE001 - the run must hear of anything that stops Ray
         known = isinstance(error, InputError)
         problem = error if known else RunError(f"Ray failed.\n{traceback.format_exc()}")
@@ -36,14 +38,18 @@ def main() -> None:
 
 
 def _serve(
-    pipe: Connection, requests: queue.SimpleQueue, scratch: Path, address: str | None
+    pipe: Connection,
+    requests: queue.SimpleQueue,
+    scratch: Path,
+    address: str | None,
+    requirements: list[str],
 ) -> NoReturn:
     # Imported here so that the listener already runs during the seconds that this takes.
     from knobwise.cluster.connection import connect
     from knobwise.cluster.inbox import Inbox
     from knobwise.cluster.tuner import run_tuner
 
-    connect(address, scratch)
+    connect(address, scratch, requirements)
     inbox = Inbox(requests, pipe.send)
     while True:
         run_tuner(inbox, scratch, pipe.send)

@@ -63,17 +63,23 @@ def driver_environment(scratch: Path, *, embedded: bool) -> dict[str, str]:
         "PYTHONUSERBASE": site.getuserbase(),
         # In spite of its name, this binds Ray to loopback on Linux too.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        # Tune's actors have variables of their own, so they cannot use a worker started ahead.
+        "RAY_enable_worker_prestart": "0",
+        "RAY_prestart_worker_first_driver": "0",
+        # There is no dashboard to show these.
+        "RAY_enable_metrics_collection": "0",
+        "RAY_task_events_report_interval_ms": "0",
     }
 
 
-def set_trial_requirements(requirements: list[str]) -> None:
-    """In a job: have its trials run with these pip packages, and without the job's own files.
+def keep_job_files_from_workers() -> None:
+    """In a job: have its trials run without the job's own files.
 
     Workers would inherit the job's runtime environment, and so each node would download the
     bundle, credentials and all. They get what they need from the object store.
     """
     config = json.loads(os.environ[_JOB_CONFIG])
-    config["runtime_env"] = {"pip": requirements} if requirements else {}
+    config["runtime_env"] = {}
     os.environ[_JOB_CONFIG] = json.dumps(config)
 
 

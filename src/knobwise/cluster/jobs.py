@@ -117,7 +117,7 @@ class Jobs:
     def _unreachable(self, reason: str) -> InputError:
         return InputError(
             f"Cannot use Ray's Jobs API at {self.address} ({reason}). Give the address of the "
-            "cluster's dashboard, such as http://HEAD:8265, with --address or RAY_ADDRESS."
+            f"cluster's dashboard, such as http://HEAD:8265, with --address or {_ADDRESS}."
         )
 
 

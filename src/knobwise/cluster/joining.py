@@ -19,7 +19,7 @@ _KNOCK_SECONDS = 4
 _CHECK_ADDRESS = "Check --address or RAY_ADDRESS, or leave both out to run on this machine."
 
 
-def join(address: str) -> None:
+def join(address: str, requirements: list[str]) -> None:
     if "://" in address:
         raise InputError(
             "To run on a cluster from one of its machines, give the head's HOST:PORT (usually "
@@ -28,7 +28,12 @@ def join(address: str) -> None:
     try:
         if address != "auto":
             _knock(address)
-        ray.init(address=address, log_to_driver=False, logging_level=logging.WARNING)
+        ray.init(
+            address=address,
+            runtime_env={"pip": requirements} if requirements else None,
+            log_to_driver=False,
+            logging_level=logging.WARNING,
+        )
     except AuthenticationError:
         raise InputError(
             f"The Ray cluster at {address} did not accept this machine's token. {TOKEN_ADVICE}"
@@ -68,7 +73,7 @@ def _knock(address: str) -> None:
 
 
 def _check_nodes() -> None:
-    """Run a task on each node that can train. That also installs a job's requirements there."""
+    """Run a task on each node that can train. That also installs the requirements there."""
 
     def installed_version() -> str | None:  # nested, so that Ray sends it by value
         try:

@@ -64,15 +64,15 @@ class Capacity:
 
     cpus: float
     gpus: float = 0
-    most_cpus: float = 0
-    most_gpus: float = 0
-    """What its autoscaler, if it has one, may grow it to."""
+    autoscaled: bool = False
+    can_add_gpus: bool = False
+    """The autoscaler is asked only for a model that can use a GPU, when there is none."""
     card_bytes: int | None = None
     """The memory of one GPU: 0 if torch cannot use it, None if none was looked at."""
 
     @property
-    def grown(self) -> "Capacity":
-        return Capacity(max(self.cpus, self.most_cpus), max(self.gpus, self.most_gpus))
+    def offers_gpus(self) -> bool:
+        return bool(self.gpus) or self.can_add_gpus
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,9 @@ class Share:
 
 
 def cpu_share(limits: Limits, capacity: Capacity) -> Share:
-    if limits.cpus_per_trial > capacity.grown.cpus:
+    if limits.cpus_per_trial > capacity.cpus and not capacity.autoscaled:
         raise InputError(
-            f"A trial needs {limits.cpus_per_trial:g} cores, but Ray has only {capacity.cpus:g}. "
+            f"Ray has {capacity.cpus:g} cores, and a trial needs {limits.cpus_per_trial:g}. "
             "Lower --cpus-per-trial, or add workers."
         )
     return Share(limits.cpus_per_trial)
@@ -108,7 +108,7 @@ def gpu_share(limits: Limits, capacity: Capacity, needed_bytes: int | None) -> S
     share = cpu_share(limits, capacity)
     if limits.forbids_gpu:
         return share
-    if not capacity.grown.gpus:
+    if not capacity.offers_gpus:
         if limits.insists_on_gpu:
             raise InputError(
                 "A GPU was asked for, but Ray sees none and cannot add one. Drop --device cuda and "

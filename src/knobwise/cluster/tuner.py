@@ -16,19 +16,22 @@ from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
 from knobwise import __version__
-from knobwise.cluster.connection import inspect
+from knobwise.cluster.autoscaler import can_add, is_autoscaled
+from knobwise.cluster.connection import resources
 from knobwise.cluster.inbox import Inbox
 from knobwise.cluster.messages import Busy, Done, Task, Terms
+from knobwise.cluster.resources import Share
 from knobwise.cluster.scheduler import KeepWorkersBusy
 from knobwise.cluster.worker import Worker
+from knobwise.errors import InputError
 from knobwise.records import Failure
 
 # Tune keeps every trial of a Tuner in memory and scans them all at each step.
 _TRIALS_PER_TUNER = 2000
 # A worker reports a model's exception as a result, so Tune retries only for dead workers.
 _RETRIES = 2
-# Pending trials are what an autoscaler sees as demand. Each costs the driver a little.
-_MOST_SLOTS_TO_ASK_FOR = 200
+# Each pending trial costs the driver a little.
+_SLOTS_TO_ASK_FOR = 200
 
 
 def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done | Busy], None]) -> None:
@@ -36,14 +39,10 @@ def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done | Busy], None]
     logging.getLogger("ray.tune.analysis.experiment_analysis").disabled = True
     terms = inbox.wait().terms
     share, slots, feed = terms.share, _SlotCounter(terms), _Feed(inbox, terms)
-    growth = share.slots(inspect().grown, terms.jobs) - slots()
-    pending = 2 * slots() + min(growth, _MOST_SLOTS_TO_ASK_FOR)
-    os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(pending)
-    resources = tune.PlacementGroupFactory([{"CPU": share.cpus, "GPU": share.gpus}])
+    os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(2 * slots() + _slots_to_ask_for(share))
+    bundle = tune.PlacementGroupFactory([{"CPU": share.cpus, "GPU": share.gpus}])
     tune.Tuner(
-        tune.with_resources(
-            tune.with_parameters(Worker, share=share, version=__version__), resources
-        ),
+        tune.with_resources(tune.with_parameters(Worker, share=share, version=__version__), bundle),
         tune_config=tune.TuneConfig(
             search_alg=feed,
             scheduler=KeepWorkersBusy(slots),
@@ -66,6 +65,18 @@ def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done | Busy], None]
     shutil.rmtree(scratch / "tune", ignore_errors=True)
 
 
+def _slots_to_ask_for(share: Share) -> int:
+    """Pending trials are what an autoscaler sees as demand."""
+    if not is_autoscaled():
+        return 0
+    if share.cpus > resources().cpus and not can_add(share):
+        raise InputError(
+            f"The cluster's autoscaler cannot add a node for a trial with --cpus-per-trial "
+            f"{share.cpus:g}. Lower that, or give the cluster a larger kind of worker."
+        )
+    return _SLOTS_TO_ASK_FOR
+
+
 def _name(trial: Trial) -> str:
     return trial.trial_id
 
@@ -86,7 +97,7 @@ class _SlotCounter:
 
     def __call__(self) -> int:
         if time.monotonic() >= self._expires:
-            self._count = self._terms.share.slots(inspect(), self._terms.jobs)
+            self._count = self._terms.share.slots(resources(), self._terms.jobs)
             self._expires = time.monotonic() + 1
         return self._count
 

@@ -47,7 +47,7 @@ def run_study(work: Work, limits: Limits, *, retrain: bool = False) -> FinishedR
         log.info("%s", backlog.sentence(slots=0))
         experiments = _register(work, store)
     else:
-        with Cluster() as cluster:
+        with Cluster(work.requirements) as cluster:
             store = store or Store(location)
             experiments = _register(work, store)
             progress = Training(backlog, setups, store, experiments).run(cluster, limits)

@@ -89,7 +89,7 @@ class Trainer:
 
 
 def _gpu_share(able: list[Setup], limits: Limits, capacity: Capacity) -> Share:
-    needs = [_gpu_bytes(setup) for setup in able] if capacity.grown.gpus else []
+    needs = [_gpu_bytes(setup) for setup in able] if capacity.offers_gpus else []
     largest = max(filter(None, needs)) if needs and all(needs) else None
     return gpu_share(limits, capacity, largest)
 

@@ -55,6 +55,11 @@ class Work:
         tasks = [task for planned in self.configs.values() for task in tasks_of(planned)]
         return sorted(tasks, key=lambda t: (t.replicate, t.replicate + t.fold > 0))
 
+    @property
+    def requirements(self) -> list[str]:
+        lines = (line for plan in self.plans for line in plan.manifest.study["requirements"])
+        return list(dict.fromkeys(lines))
+
     def setups(self, configs: Iterable[str]) -> dict[str, Setup]:
         """Download and read the vectors that these configs need, and say how well they fit."""
         reader = SetupReader()

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from knobwise.cluster.environment import set_trial_requirements
+from knobwise.cluster.environment import keep_job_files_from_workers
 from knobwise.errors import InputError, RunError
+from knobwise.garbage import collect_less_often
 from knobwise.tracking import Location, Store, require_served_artifacts
 from knobwise.tracking.connection import StoreError
 from knobwise.tracking.location import CREDENTIALS
@@ -33,6 +34,7 @@ _MOST_SHORT_OUTAGES = 5
 
 
 def main() -> int:
+    collect_less_often()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # `stop` then acts like Ctrl-C
     with talking(), Bulletins() as bulletins:
         try:
@@ -55,7 +57,7 @@ def _run(bulletins: Bulletins) -> "Ending":
     location = _choose_store(header, credentials)
     require_served_artifacts(Store(location), header.study)
     order: Order = bundle.read_order(header)
-    set_trial_requirements(header.requirements)
+    keep_job_files_from_workers()
     bulletins.announce(tracking_uri=str(location))
     short_outages = 0
     while True:

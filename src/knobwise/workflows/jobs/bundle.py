@@ -29,7 +29,6 @@ class Header:
     study: str
     tracking_uri: str | None
     """The submitter's, without any password. It serves a cluster that has none."""
-    requirements: list[str]
     parts: int
     versions: dict[str, str]
     needs_same_python: bool

@@ -68,13 +68,11 @@ def submit_study(
     stem = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "study"
     job = f"{stem}-{secrets.token_hex(3)}"
     pickled, has_function = order.pickled()
-    wanted = (line for study in work.suite.studies for line in study.keys.requirements)
     with tempfile.TemporaryDirectory() as folder:
         parts = bundle.write_parts(Path(folder), pickled)
         header = bundle.Header(
             study=name,
             tracking_uri=None if location.embedded else str(location),
-            requirements=list(dict.fromkeys(wanted)),
             parts=len(parts),
             versions=bundle.versions(),
             needs_same_python=has_function,

@@ -52,6 +52,10 @@ class Arena:
         return int(self.manifest.study["replicates"])
 
     @property
+    def requirements(self) -> list[str]:
+        return self.manifest.study["requirements"]
+
+    @property
     def held_back(self) -> range:
         """Folds of `whole`."""
         return held_back(self.whole.truth.fold_count)

@@ -41,7 +41,7 @@ class StoredFitter(Fitter):
         location.make_home()
         with ExitStack() as stack:
             if not location.exists:  # both take seconds, so let them overlap
-                self._cluster = stack.enter_context(Cluster())
+                self._cluster = stack.enter_context(Cluster(self._arena.requirements))
             self.store = Store(location)
             with Writer(self.store):
                 pass  # delivers what an interrupted run left behind
@@ -105,7 +105,7 @@ class StoredFitter(Fitter):
 
     def _train(self) -> Trainer:
         if self._trainer is None:
-            cluster = self._cluster or self._stack.enter_context(Cluster())
+            cluster = self._cluster or self._stack.enter_context(Cluster(self._arena.requirements))
             variants, part = self._arena.variants, self._arena.part
             typical = (variants.plan([change], part, 1) for change in variants.for_each_model)
             setups = [self._reader.setup(planned) for planned in typical if planned.model.gpu]
