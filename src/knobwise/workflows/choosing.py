@@ -86,10 +86,10 @@ def choose(subject: Subject, store: Store, names: Sequence[str]) -> Chosen:
     manifest = subject.plan.manifest
     findings = analyse(store.records([manifest])[0])
     panel, named = _named(names, [one for one in findings.panels if one.data == subject.data])
-    search = next((s for s in searches_of(store, manifest.name) if s.data == subject.data), None)
+    searches = [] if names else searches_of(store, manifest.name)
+    search = next((one for one in searches if one.data == subject.data), None)
     # A search that could confirm nothing on its few held-back examples refutes no verdict.
-    has_better = any(row.comparison and row.comparison.verdict == "better" for row in panel.rows)
-    if search and not names and not (search.keeps_baseline and has_better):
+    if search and not (search.keeps_baseline and _gains(panel, findings)):
         if isinstance(found := _of_search(search, subject), Chosen):
             return found
         log.warning("Passed over the choice of `%s`: the %s has changed since.", search.verb, found)
@@ -152,11 +152,16 @@ def _named(names: Sequence[str], panels: list[Panel]) -> tuple[Panel, Row | None
     return panel, next((row for row in panel.rows if row.label in levels), None)
 
 
-def _best(panel: Panel, findings: Findings) -> tuple[Row, ChosenBy, str]:
+def _gains(panel: Panel, findings: Findings) -> dict[Row, float]:
+    """Of the levels that are better than the baseline."""
     sign = 1 if findings.metric.higher_is_better else -1
     compared = {row: row.comparison for row in panel.rows if row.comparison}
-    gains = {row: sign * c.difference for row, c in compared.items() if c.verdict == "better"}
-    if waiting := sum(row not in compared for row in panel.rows[1:]):
+    return {row: sign * c.difference for row, c in compared.items() if c.verdict == "better"}
+
+
+def _best(panel: Panel, findings: Findings) -> tuple[Row, ChosenBy, str]:
+    gains = _gains(panel, findings)
+    if waiting := sum(row.comparison is None for row in panel.rows[1:]):
         log.warning("No result yet for %s. Finish the study first.", counted(waiting, "level"))
     if not gains:
         return (
