@@ -19,6 +19,9 @@ from click.testing import CliRunner
 from knobwise.cli import main
 from knobwise.search_spaces.yaml_text import dump_yaml
 from knobwise.tracking import Location, Store
+from knobwise.trainable.execute import execute, make_trial
+from knobwise.workflows.request import Request
+from knobwise.workflows.work import prepare
 
 MODEL = '''
 """Reads the answer off the text, and gets it wrong at random as often as `noise` says."""
@@ -154,6 +157,17 @@ class Project:
     def predictions(self, study):
         (record,) = self.store.read(study)
         return {trial: outcome.predicted.tolist() for trial, outcome in record.outcomes.items()}
+
+    def quiet_predictions(self):
+        """Of every trial of study.yaml, fitted one after another in this process."""
+        work = prepare(Request(self.folder / "study.yaml"))
+        setups, found = work.setups(work.configs), {}
+        for task in work.tasks:
+            setup = setups[task.config]
+            trial = make_trial(setup, task.fold, task.seed)
+            with chdir(self.folder):
+                found[task.trial] = execute(setup.model, setup.settings, trial).predicted.tolist()
+        return found
 
     def processes(self):
         """Whatever the commands started that is still alive."""

@@ -5,9 +5,6 @@ from collections import Counter
 
 import knobwise
 from knobwise.tracking import Location, Store
-from knobwise.trainable.execute import execute, make_trial
-from knobwise.workflows.request import Request
-from knobwise.workflows.work import prepare
 from tests.project import Project, wait_until
 
 MLFLOW = "http://127.0.0.1:5000"
@@ -76,16 +73,6 @@ class Laptop(Project):
 
     def wait_for_success(self, job):
         return self.wait_for(job, lambda row: row["state"] == "succeeded", "the job's end")
-
-    def quiet_predictions(self):
-        """Of every trial, fitted one after another in this process."""
-        work = prepare(Request(self.folder / "study.yaml"))
-        setups, found = work.setups(work.configs), {}
-        for task in work.tasks:
-            setup = setups[task.config]
-            trial = make_trial(setup, task.fold, task.seed)
-            found[task.trial] = execute(setup.model, setup.settings, trial).predicted.tolist()
-        return found
 
     def check_whole(self):
         """The server has each trial once, as a quiet run gives it, and no other leftovers."""

@@ -17,11 +17,18 @@ import pytest
 from ruamel.yaml import YAML
 
 import knobwise
+from tests.project import Project
 from tests.service.compose import DOCKER, SECRETS, compose_config
 from tests.service.hosts import REPOSITORY
 
 CLUSTER = REPOSITORY / "cluster"
 KUBERNETES = "1.31"
+IMPORT_ALL = """
+import importlib, pkgutil, knobwise, mlflow.server, psycopg
+for module in pkgutil.walk_packages(knobwise.__path__, "knobwise."):
+    if module.name != "knobwise.__main__":
+        importlib.import_module(module.name)
+"""
 
 
 @pytest.mark.parametrize("overrides", [[], ["compose.gpu.yaml"]])
@@ -71,20 +78,22 @@ def test_the_dockerfiles_install_step_works_in_a_clean_environment(network, tmp_
         for source in sources:
             copy = shutil.copytree if (REPOSITORY / source).is_dir() else shutil.copy
             copy(REPOSITORY / source, context / target)
-    venv.create(tmp_path / "image", with_pip=True)
+    venv.create(image := tmp_path / "image")
 
-    def run(program, *arguments, folder=tmp_path):
-        path = tmp_path / "image" / "bin" / program
-        done = subprocess.run([path, *arguments], cwd=folder, capture_output=True, text=True)
+    def run(*arguments, folder=tmp_path):
+        done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    run(*shlex.split(command.replace("--no-cache-dir", "--no-compile")), folder=context)
-    assert version("ray") in run("ray", "--version")
-    run("python", "-c", "import psycopg, mlflow.server, knobwise.workflows.jobs.__main__")
-    trial = json.loads(run("knobwise", "run", "demo", "--debug", "--json"))
-    assert trial["accuracy"] > 50
-    shutil.rmtree(tmp_path / "image")
+    # Our own pip, which is newer and quicker than the one that `venv` would put there.
+    _, *arguments = shlex.split(command.replace("--no-cache-dir", "--no-compile"))
+    run(sys.executable, "-m", "pip", f"--python={image}", *arguments, folder=context)
+    assert version("ray") in run(image / "bin/ray", "--version")
+    run(image / "bin/python", "-c", IMPORT_ALL)
+    study = Project(tmp_path).study(model="linear", baseline={"features": "bow"})
+    trial = json.loads(run(image / "bin/knobwise", "run", study, "--debug", "--json"))
+    assert trial["accuracy"] == 100
+    shutil.rmtree(image)
 
 
 def test_the_launcher_file_fits_rays_schema():

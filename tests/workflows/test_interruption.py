@@ -5,25 +5,29 @@ from collections import Counter
 
 import pytest
 
-from tests.project import Project, wait_until
+from tests.project import wait_until
 
 STUDY = {"factors": {"noise": [0.3]}, "replicates": 6, "folds": 4}
 
 
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("unbroken")).with_empty_store()
-    project.call("run", project.study(**STUDY))
-    return project.predictions("study")
+def check_the_report_of_a_running_study(project):
+    wait_until(lambda: len(project.predictions("study")) >= 24, "the fits to be stored")
+    report = project.json("report", "study")
+    assert "missing" in report["answer"][0]
+    assert report["results"][1]["verdict"] == "worse"
 
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_the_next_run_finishes_the_study(project, unbroken, how, status):
+def test_the_next_run_finishes_the_study(project, how, status):
     project.with_empty_store().write("hold", "24")
     process = project.start("run", project.study(**STUDY))
     wait_until(lambda: len(project.fits()) >= 24, "half of the fits")
     assert len(project.processes()) > 4
-    process.send_signal(how)
+    try:
+        if how == signal.SIGINT:  # before a kill, results are left on their way
+            check_the_report_of_a_running_study(project)
+    finally:
+        process.send_signal(how)
     assert "Traceback" not in project.finish(process, status).stderr
     wait_until(lambda: not project.processes(), "Ray's processes to end", seconds=20)
 
@@ -32,21 +36,8 @@ def test_the_next_run_finishes_the_study(project, unbroken, how, status):
     assert trials["finished"] == 48
     assert 12 < trials["trained"] < 36
     assert {run.info.status for run in project.runs()} == {"FINISHED"}
+    unbroken = project.quiet_predictions()
     counts = Counter(run.data.tags["knobwise.trial"] for run in project.runs("trial"))
     assert counts == dict.fromkeys(unbroken, 1)
     assert project.predictions("study") == unbroken
     assert list(project.location.outbox.iterdir()) == []
-
-
-def test_a_running_study_reports_on_its_whole_replicates(project):
-    project.with_empty_store().write("hold", "20")
-    process = project.start("run", project.study(**STUDY))
-    try:
-        wait_until(lambda: len(project.fits()) >= 20, "20 fits")
-        wait_until(lambda: len(project.predictions("study")) >= 20, "them to be stored")
-        report = project.json("report", "study")
-    finally:
-        process.send_signal(signal.SIGINT)
-        project.finish(process, 130)
-    assert "missing" in report["answer"][0]
-    assert report["results"][1]["verdict"] == "worse"

@@ -10,6 +10,8 @@ import pytest
 from tests.project import Project
 
 FACTORS = {"noise": [0.1, 0.45]}
+ONE_WORKER = ["--jobs=1"]
+"""Each worker takes seconds to start."""
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +116,7 @@ def test_only_new_levels_and_deleted_trials_are_trained_in_any_study(copy):
     assert copy.json("report", "study")["trials"]["missing"] == 2
     name = "<script> 100% 'a_b'"
     copy.study("other.yaml", name=name, factors={"noise": [0.45, 0.3]})
-    assert copy.json("run", "other.yaml")["trials"]["trained"] == 6 + 2
+    assert copy.json("run", "other.yaml", *ONE_WORKER)["trials"]["trained"] == 6 + 2
     assert copy.json("report", name)["trials"]["finished"] == 18
     assert copy.json("report", "study")["trials"]["missing"] == 0
     assert len(copy.runs("trial")) == 18
@@ -126,7 +128,7 @@ def test_only_new_levels_and_deleted_trials_are_trained_in_any_study(copy):
 def test_retrain_replaces_trials_and_a_failure_keeps_the_old_one(finished, copy):
     before = {run.info.run_id for run in copy.runs("trial")}
     copy.write("fail-0.45", "")
-    output = copy.json("run", "study.yaml", "--retrain", status=1)
+    output = copy.json("run", "study.yaml", "--retrain", *ONE_WORKER, status=1)
     assert (output["trials"]["trained"], output["trials"]["finished"]) == (6, 12)
     after = [run.info.run_id for run in copy.runs("trial") if run.info.status == "FINISHED"]
     assert (len(after), len(before.intersection(after))) == (12, 6)
@@ -138,7 +140,7 @@ def test_a_suite_shares_trials_and_survives_a_deleted_experiment(copy):
     client.delete_experiment(client.get_experiment_by_name("study").experiment_id)
     copy.study("more.yaml", replicates=3)
     copy.write("suite.yaml", "include: [study.yaml, more.yaml]")
-    assert copy.json("run", "suite.yaml")["trials"]["trained"] == 12 + 3
+    assert copy.json("run", "suite.yaml", *ONE_WORKER)["trials"]["trained"] == 12 + 3
     report = copy.json("report", "suite")
     assert report["trials"]["finished"] == 15
     assert [row["replicates"] for row in report["results"]] == [2, 2, 2, 3]
@@ -154,7 +156,7 @@ def test_a_failure_is_shown_once_and_tried_again(project):
     report = project.json("report", "study")
     assert (report["trials"]["failed"], report["results"][2]["mean"]) == (6, None)
     (project.folder / "fail-0.45").unlink()
-    assert project.json("run", "study.yaml")["trials"]["trained"] == 6
+    assert project.json("run", "study.yaml", *ONE_WORKER)["trials"]["trained"] == 6
     assert [run.info.status for run in project.runs("trial")] == ["FINISHED"] * 12
 
 
