@@ -11,6 +11,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
+import grimp
 import jsonschema
 import kubernetes_validate
 import pytest
@@ -23,11 +24,9 @@ from tests.service.hosts import REPOSITORY
 
 CLUSTER = REPOSITORY / "cluster"
 KUBERNETES = "1.31"
-IMPORT_ALL = """
-import importlib, pkgutil, knobwise, mlflow.server, psycopg
-for module in pkgutil.walk_packages(knobwise.__path__, "knobwise."):
-    if module.name != "knobwise.__main__":
-        importlib.import_module(module.name)
+NOT_FOUND = """
+import importlib.util, sys
+print(*(name for name in sys.argv[1:] if not importlib.util.find_spec(name)), end="")
 """
 
 
@@ -89,8 +88,16 @@ def test_the_dockerfiles_install_step_works_in_a_clean_environment(network, tmp_
     _, *arguments = shlex.split(command.replace("--no-cache-dir", "--no-compile"))
     run(sys.executable, "-m", "pip", f"--python={image}", *arguments, folder=context)
     assert version("ray") in run(image / "bin/ray", "--version")
-    run(image / "bin/python", "-c", IMPORT_ALL)
-    study = Project(tmp_path).study(model="linear", baseline={"features": "bow"})
+    run(
+        image / "bin/python",
+        "-c",
+        "import psycopg, mlflow.server, knobwise.workflows.jobs.__main__",
+    )
+    graph = grimp.build_graph("knobwise", include_external_packages=True, cache_dir=None)
+    imported = [name for name in graph.modules if "." not in name]
+    assert {"gensim", "mlflow", "torch"} < set(imported)
+    assert run(image / "bin/python", "-c", NOT_FOUND, *imported) == ""
+    study = Project(tmp_path).study(baseline={"noise": 0})
     trial = json.loads(run(image / "bin/knobwise", "run", study, "--debug", "--json"))
     assert trial["accuracy"] == 100
     shutil.rmtree(image)
