@@ -23,7 +23,8 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(namespaces, tmp_path):
 
         project.write("hold", "10")
         process = project.start("run", "study.yaml", **there)
-        wait_until(lambda: len(list(filler.parent.rglob("*.safetensors"))) >= 10, "ten results")
+        stored = filler.with_name("artifacts")
+        wait_until(lambda: len(list(stored.rglob("*.safetensors"))) >= 10, "ten results")
         room = os.statvfs(filler.parent)
         filler.write_bytes(bytes(room.f_bavail * room.f_frsize - 2**20))
         (tmp_path / "hold").unlink()

@@ -24,7 +24,7 @@ def main() -> None:
     descriptor, folder, address, *requirements = sys.argv[1:]
     os.set_inheritable(int(descriptor), False)
     pipe, scratch = Connection(int(descriptor)), Path(folder)
-    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    requests: queue.Queue[Any] = queue.Queue()
     listener = threading.Thread(target=_listen, args=(pipe, requests, scratch), daemon=True)
     listener.start()
     try:
@@ -39,7 +39,7 @@ def main() -> None:
 
 def _serve(
     pipe: Connection,
-    requests: queue.SimpleQueue,
+    requests: queue.Queue,
     scratch: Path,
     address: str | None,
     requirements: list[str],
@@ -55,7 +55,7 @@ def _serve(
         run_tuner(inbox, scratch, pipe.send)
 
 
-def _listen(pipe: Connection, requests: queue.SimpleQueue, scratch: Path) -> NoReturn:
+def _listen(pipe: Connection, requests: queue.Queue, scratch: Path) -> NoReturn:
     """Queue requests until the run closes the pipe, or dies, and then end everything."""
     try:
         while True:

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
 
 
 class Inbox:
-    def __init__(self, requests: queue.SimpleQueue, answer: Callable[[Any], None]) -> None:
+    def __init__(self, requests: queue.Queue, answer: Callable[[Any], None]) -> None:
         self._requests, self._answer = requests, answer
         self._objects: dict[int, ray.ObjectRef] = {}
         self._setups: dict[str, ray.ObjectRef] = {}

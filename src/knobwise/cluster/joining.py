@@ -51,7 +51,7 @@ def _knock(address: str) -> None:
     host, _, port = address.rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
         raise ValueError("it is not HOST:PORT")
-    answers: queue.SimpleQueue[Exception | list] = queue.SimpleQueue()
+    answers: queue.Queue[Exception | list] = queue.Queue()
 
     def ask() -> None:
         try:

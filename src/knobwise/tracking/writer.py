@@ -48,7 +48,7 @@ class Writer:
     def __init__(self, store: Store) -> None:
         self._store, self._client = store, store.client
         self._experiments: dict[str, str] = {}
-        self._waiting: queue.SimpleQueue[tuple[Path, bool]] = queue.SimpleQueue()
+        self._waiting: queue.Queue[tuple[Path, bool]] = queue.Queue()
         self._closing, self._stop_at, self._last_progress = False, float("inf"), 0.0
         self._problem = ""
         location = store.location
