@@ -138,6 +138,7 @@ def main() -> None:
     print(
         f"command and driver, MB      {memory[finished <= WINDOW].max():.0f} in the first thousand"
     )
+    print(f"                            {memory[finished < trials].max():.0f} before the report")
     print(f"                            {memory.max():.0f} at most")
     for name, used in (("command", own), ("driver", driver)):
         print(f"{name + ', ms a trial':28}{1000 * (used[begun:].max() - used[begun]) / trials:.0f}")

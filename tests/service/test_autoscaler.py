@@ -6,6 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
+import torch
+
 from knobwise.cluster.environment import driver_environment, make_scratch_folder
 from tests.project import MODEL, Project
 
@@ -71,13 +73,11 @@ def test_a_cluster_with_no_workers_grows_to_its_limit_and_refuses_more(namespace
     program = [*alone, "sh", "-ec", script, "init", sys.executable, "-m", "knobwise"]
     try:
         study = project.study(replicates=1)
-        output = project.json("run", study, "--address=127.0.0.1:6379", program=program)
+        output = project.run("run", study, "--address=127.0.0.1:6379", "--json", program=program)
     finally:
         shutil.rmtree(scratch)
-    assert (
-        "cannot add a node for a trial with --cpus-per-trial 2"
-        in (tmp_path / "refusal").read_text()
-    )
+    assert "--cpus-per-trial 2, and cannot add one" in (tmp_path / "refusal").read_text()
     assert {fit["CUDA_VISIBLE_DEVICES"] for fit in project.fits()} == {"0"}
-    assert output["trials"]["finished"] == 3
+    assert "torch cannot use it" in output.stderr or torch.cuda.is_available()
+    assert json.loads(output.stdout)["trials"]["finished"] == 3
     assert len(list(tmp_path.glob("node-*"))) == 2

@@ -24,12 +24,12 @@ def test_it_finds_an_interaction_that_the_study_cannot_see():
     (panel,) = fitter.study(work.plans[0]).panels
     assert "better" not in {row.comparison.verdict for row in panel.rows[1:]}
 
-    search = tune(work, InProcess(fitter.results), configs=50)
+    search = tune(work, InProcess(fitter.results), configs=15)
     assert search.best.settings["degree"] == 2
     assert search.best.settings["columns"] >= 8
     assert search.confirmation.verdict == "better"
     assert search.chosen is search.best
-    assert search.fits <= 50 * 10 / 2
+    assert tune(work, InProcess(fitter.results), configs=50).fits <= 50 * 10 / 2
     assert min(proposal.fits for proposal in search.proposals) == 1
     assert sum(search.importance.values()) == pytest.approx(1)
 

@@ -10,8 +10,9 @@ from tests.project import wait_until
 STUDY = {"factors": {"noise": [0.3]}, "replicates": 6, "folds": 4}
 
 
-def check_the_report_of_a_running_study(project):
-    wait_until(lambda: len(project.predictions("study")) >= 24, "the fits to be stored")
+def check_the_report_in_mid_replicate(project):
+    wait_until(lambda: len(project.fits()) >= 20, "20 fits")
+    wait_until(lambda: len(project.predictions("study")) >= 20, "them to be stored")
     report = project.json("report", "study")
     assert "missing" in report["answer"][0]
     assert report["results"][1]["verdict"] == "worse"
@@ -19,13 +20,13 @@ def check_the_report_of_a_running_study(project):
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_the_next_run_finishes_the_study(project, how, status):
-    project.with_empty_store().write("hold", "24")
+    project.with_empty_store().write("hold", "20")
     process = project.start("run", project.study(**STUDY))
-    wait_until(lambda: len(project.fits()) >= 24, "half of the fits")
-    assert len(project.processes()) > 4
     try:
-        if how == signal.SIGINT:  # before a kill, results are left on their way
-            check_the_report_of_a_running_study(project)
+        check_the_report_in_mid_replicate(project)
+        (project.folder / project.write("later", "24")).replace(project.folder / "hold")
+        wait_until(lambda: len(project.fits()) >= 24, "half of the fits")
+        assert len(project.processes()) > 4
     finally:
         process.send_signal(how)
     assert "Traceback" not in project.finish(process, status).stderr

@@ -7,7 +7,7 @@ from pathlib import Path
 import ray
 from ray.exceptions import GetTimeoutError
 
-from knobwise.cluster.autoscaler import can_add, is_autoscaled
+from knobwise.cluster.autoscaler import can_place, is_autoscaled
 from knobwise.cluster.joining import join
 from knobwise.cluster.resources import Capacity, Share, local_capacity
 
@@ -37,7 +37,7 @@ def inspect(*, gpus: bool) -> Capacity:
     found = replace(resources(), autoscaled=is_autoscaled())
     if gpus and found.gpus:
         return replace(found, card_bytes=_look_at_a_card())
-    return replace(found, can_add_gpus=gpus and found.autoscaled and can_add(Share(1, gpus=1)))
+    return replace(found, can_add_gpus=gpus and found.autoscaled and can_place(Share(1, gpus=1)))
 
 
 def _look_at_a_card() -> int | None:

@@ -12,6 +12,10 @@ log = logging.getLogger(__name__)
 
 DEVICES = ("auto", "cpu", "cuda")
 MOST_TRIALS_ON_A_CARD = 8
+UNUSABLE_GPU = (
+    "Ray sees a GPU, but the installed torch cannot use it, so trials run on the CPU. "
+    "Install a CUDA build of torch to use the GPU."
+)
 
 
 @dataclass(frozen=True)
@@ -116,10 +120,7 @@ def gpu_share(limits: Limits, capacity: Capacity, needed_bytes: int | None) -> S
             )
         return share
     if capacity.card_bytes == 0:
-        log.warning(
-            "Ray sees a GPU, but the installed torch cannot use it, so trials run on the CPU. "
-            "Install a CUDA build of torch to use the GPU."
-        )
+        log.warning(UNUSABLE_GPU)
         return replace(share, gpus=limits.gpus_per_trial or 0)
     if limits.gpus_per_trial:
         return replace(share, gpus=limits.gpus_per_trial)

@@ -25,25 +25,34 @@ class KeepWorkersBusy(FIFOScheduler):
     def __init__(self, slots: Callable[[], int]) -> None:
         super().__init__()
         self._slots = slots
-        self._arrivals: dict[Trial, float] = {}
+        self._live: dict[Trial, None] = {}
+        """The oldest first."""
+        self._oldest: Trial | None = None
+        self._oldest_since = 0.0
 
     def on_trial_add(self, tune_controller: Any, trial: Trial) -> None:
-        self._arrivals[trial] = time.monotonic()
+        self._live[trial] = None
 
     def on_trial_complete(self, tune_controller: Any, trial: Trial, result: dict) -> None:
-        self._arrivals.pop(trial, None)
+        self._live.pop(trial, None)
 
     def on_trial_error(self, tune_controller: Any, trial: Trial) -> None:
-        self._arrivals.pop(trial, None)
+        self._live.pop(trial, None)
 
     def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
-        pending = [trial for trial in self._arrivals if trial.status == Trial.PENDING]
+        # A trial stays PENDING for a moment after it has been given a worker.
+        pending = [
+            trial
+            for trial in self._live
+            if trial.status == Trial.PENDING and trial.temporary_state.ray_actor is None
+        ]
         if not pending:
             return None
-        overdue = time.monotonic() - self._arrivals[pending[0]] > _PATIENCE_SECONDS
-        if overdue and pending[0].temporary_state.ray_actor is None:
+        if pending[0] is not self._oldest:  # its wait in a long queue was no skipping
+            self._oldest, self._oldest_since = pending[0], time.monotonic()
+        if time.monotonic() - self._oldest_since > _PATIENCE_SECONDS:
             return pending[0]
-        running = len(self._arrivals) - len(pending)
+        running = len(self._live) - len(pending)
         starting = max(0, self._slots() - running - 1)
         return pending[min(starting, len(pending) - 1)]
 

@@ -16,11 +16,10 @@ from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
 from knobwise import __version__
-from knobwise.cluster.autoscaler import can_add, is_autoscaled
+from knobwise.cluster.autoscaler import can_place, is_autoscaled
 from knobwise.cluster.connection import resources
 from knobwise.cluster.inbox import Inbox
 from knobwise.cluster.messages import Busy, Done, Task, Terms
-from knobwise.cluster.resources import Share
 from knobwise.cluster.scheduler import KeepWorkersBusy
 from knobwise.cluster.worker import Worker
 from knobwise.errors import InputError
@@ -30,7 +29,7 @@ from knobwise.records import Failure
 _TRIALS_PER_TUNER = 2000
 # A worker reports a model's exception as a result, so Tune retries only for dead workers.
 _RETRIES = 2
-# Each pending trial costs the driver a little.
+# Pending trials are what an autoscaler sees as demand. Each costs the driver a little.
 _SLOTS_TO_ASK_FOR = 200
 
 
@@ -39,7 +38,13 @@ def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done | Busy], None]
     logging.getLogger("ray.tune.analysis.experiment_analysis").disabled = True
     terms = inbox.wait().terms
     share, slots, feed = terms.share, _SlotCounter(terms), _Feed(inbox, terms)
-    os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(2 * slots() + _slots_to_ask_for(share))
+    if share.cpus > 1 and not can_place(share):
+        raise InputError(
+            f"The cluster has no node for a trial with --cpus-per-trial {share.cpus:g}, and cannot "
+            "add one. Lower that, or give the cluster a larger kind of worker."
+        )
+    pending = 2 * slots() + (_SLOTS_TO_ASK_FOR if is_autoscaled() else 0)
+    os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(pending)
     bundle = tune.PlacementGroupFactory([{"CPU": share.cpus, "GPU": share.gpus}])
     tune.Tuner(
         tune.with_resources(tune.with_parameters(Worker, share=share, version=__version__), bundle),
@@ -63,18 +68,6 @@ def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done | Busy], None]
     for task in feed.live.values():
         report(Done(task, Failure("Ray Tune ended the trial without a result.")))
     shutil.rmtree(scratch / "tune", ignore_errors=True)
-
-
-def _slots_to_ask_for(share: Share) -> int:
-    """Pending trials are what an autoscaler sees as demand."""
-    if not is_autoscaled():
-        return 0
-    if share.cpus > resources().cpus and not can_add(share):
-        raise InputError(
-            f"The cluster's autoscaler cannot add a node for a trial with --cpus-per-trial "
-            f"{share.cpus:g}. Lower that, or give the cluster a larger kind of worker."
-        )
-    return _SLOTS_TO_ASK_FOR
 
 
 def _name(trial: Trial) -> str:

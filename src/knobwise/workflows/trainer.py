@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple, Self
 
 from knobwise.cluster import Capacity, Cluster, Done, Limits, Share, Task, Terms
-from knobwise.cluster.resources import cpu_share, gpu_share
+from knobwise.cluster.resources import UNUSABLE_GPU, cpu_share, gpu_share
 from knobwise.records import Outcome
 from knobwise.search_spaces import PlannedConfig
 from knobwise.tracking import Experiment, Parcel, Store, Writer
@@ -36,12 +36,20 @@ class Trainer:
         able = [setup for setup in typical if setup.model.gpu]
         capacity = cluster.capacity(gpus=bool(able) and not limits.forbids_gpu)
         self._on_cpu = cpu_share(limits, capacity)
-        on_gpu = _gpu_share(able, limits, capacity) if able or limits.insists_on_gpu else None
+        # An autoscaler is not asked for a GPU that no trial would use.
+        is_checked = able or (limits.insists_on_gpu and not capacity.autoscaled)
+        on_gpu = _gpu_share(able, limits, capacity) if is_checked else None
         self.share = on_gpu if able and on_gpu else self._on_cpu
         """What a trial that can use a GPU reserves."""
         self.slots = self.share.slots(capacity, limits.jobs)
+        """How many trials run at once, as last heard."""
+        self.may_grow = capacity.autoscaled and limits.jobs is None
+        self.has_no_worker = not capacity.cpus
+        self._card_is_unseen = bool(self.share.gpus) and capacity.card_bytes is None
         if cluster.address:
             log.info("Using the Ray cluster at %s.", cluster.address)
+        if self.has_no_worker:
+            log.info("It has no worker yet. Trials begin when its autoscaler has added one.")
         if self.share.gpus:
             log.info("Each trial that can use a GPU gets %g of one.", self.share.gpus)
         self._owners: dict[str, Owner] = {}
@@ -69,8 +77,18 @@ class Trainer:
     def results(self) -> Iterator[Done]:
         """Each submitted task once, on its way to the store. More may be submitted meanwhile."""
         for done in self._cluster.results():
+            self.slots, self.has_no_worker = done.slots or self.slots, False
+            self._check_device(done)
             self._writer.send(self._parcel(done))
             yield done
+
+    def _check_device(self, done: Done) -> None:
+        """For GPUs that came only after the run began."""
+        can_use_one = self._owners[done.task.trial].planned.model.gpu
+        on_cpu = isinstance(done.result, Outcome) and done.result.environment["device"] == "cpu"
+        if self._card_is_unseen and can_use_one and on_cpu:
+            self._card_is_unseen = False
+            log.warning(UNUSABLE_GPU)
 
     def _parcel(self, done: Done) -> Parcel:
         task, result = done.task, done.result

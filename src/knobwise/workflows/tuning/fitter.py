@@ -32,6 +32,10 @@ class Fitter(ABC):
     def slots(self) -> int:
         """How many trials run at once."""
 
+    def slots_to_fill(self) -> int:
+        """How many trials to keep under way."""
+        return self.slots()
+
     @abstractmethod
     def seconds(self) -> float:
         """The time spent so far. A trial that was found counts as if it had been trained."""

@@ -17,6 +17,9 @@ from knobwise.workflows.tuning.arena import Arena
 from knobwise.workflows.tuning.fitter import Fitter
 from knobwise.workflows.work import SetupReader
 
+_SLOTS_TO_GROW_TO = 16
+"""An autoscaler adds only what is asked for, and does not tell its limit."""
+
 
 class StoredFitter(Fitter):
     """Ray starts when it is first needed. Leaving the block waits until all trials are stored."""
@@ -69,7 +72,10 @@ class StoredFitter(Fitter):
 
     def _result(self, task: Task) -> Outcome | Failure:
         while task.trial not in self._results:
+            is_first_worker = self._train().has_no_worker
             done = next(self._train().results())
+            if is_first_worker and isinstance(done.result, Outcome):
+                self._began = time.monotonic() - done.result.seconds  # its start is not budgeted
             self._results[done.task.trial] = done.result
             self.trained += isinstance(done.result, Outcome)
         return self._results[task.trial]
@@ -86,6 +92,9 @@ class StoredFitter(Fitter):
 
     def slots(self) -> int:
         return self._train().slots
+
+    def slots_to_fill(self) -> int:
+        return max(self.slots(), _SLOTS_TO_GROW_TO if self._train().may_grow else 0)
 
     def seconds(self) -> float:
         return time.monotonic() - self._began + self._found_seconds / self.slots()

@@ -68,7 +68,9 @@ class Tuning:
         baseline = Entrant(arena.variants.plan([], arena.part, self.replicates), [], {})
         race = Race(fitter, Judge(arena.part.truth, arena.metric), baseline)
         key = digest([baseline.planned.config.id, [[a.name, str(a)] for a in found.axes]])
-        parallel = self.parallel or fitter.parallel(key, lambda: self._width(fitter.slots()))
+        parallel = self.parallel or fitter.parallel(
+            key, lambda: self._width(fitter.slots_to_fill())
+        )
         with quiet_optuna():
             proposer = Proposer(arena, found.axes, evidence.known(), self.replicates)
             is_open = True
