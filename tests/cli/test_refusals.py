@@ -63,6 +63,14 @@ def test_a_failed_download(project, refusal, monkeypatch):
         assert url in refusal("run", project.study(model="cnn", baseline={"vectors": "glove-50"}))
 
 
+def test_no_cluster_is_not_blamed_on_the_token(project):
+    project.environment = {"HOME": str(project.folder), "RAY_AUTH_TOKEN": ""}
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        refused = project.run("status", f"--address=127.0.0.1:{unheard.getsockname()[1]}", status=2)
+    assert "no Ray dashboard is there" in refused.stderr
+
+
 def test_no_store_yet(project, refusal):
     assert "There is no store" in refusal("report", "study")
     assert "There is no store" in refusal("ui")

@@ -32,7 +32,7 @@ def show(file: str, as_json: bool, **keys: Any) -> None:
     classes = sorted(found["classes"].items(), key=lambda entry: -entry[1])
     print_line(
         f"{file}: {found['rows']:,} rows in {len(classes):,} classes, {found['duplicates']:,} "
-        f"with a repeated text. {found['skipped']:,} rows skipped."
+        f"with a repeated text. {found['skipped']:,} skipped."
     )
     for sentence in [*found["notes"], *(f"Warning: {text}" for text in found["warnings"])]:
         print_line(sentence)

@@ -60,6 +60,8 @@ class Jobs:
         for name in ("ray.dashboard.modules.dashboard_sdk", "ray._private.runtime_env.packaging"):
             logging.getLogger(name).setLevel(logging.ERROR)
         with self._explaining(), _only_address(url):
+            # Ray's client asks for a token before it has looked whether a cluster is there.
+            requests.get(f"{url.rstrip('/')}/api/version", timeout=_FIRST_ANSWER_SECONDS)
             self._client = _Client(url)
         self._client.timeout = _ANSWER_SECONDS
 
