@@ -7,4 +7,4 @@ factors:
   convolution:
     trigram: {regions: [3]}
     lim: {regions: [1, 2, 5]}
-replicates: 2
+replicates: 5

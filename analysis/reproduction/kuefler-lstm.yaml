@@ -8,4 +8,4 @@ factors:
   convolution:
     bigram: {regions: [2]}
     lim: {regions: [1, 2, 5]}
-replicates: 1
+replicates: 2
