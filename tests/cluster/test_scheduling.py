@@ -43,6 +43,21 @@ def test_short_trials_keep_every_slot_busy_and_in_order_also_after_a_kill(projec
     assert seeds >= {fit_seed(0, trial // 3, trial % 3) for trial in range(count)}
 
 
+def test_a_worker_that_dies_as_it_is_given_a_trial_costs_no_trial(project):
+    dying = """
+    if not Path("died").exists():
+        Path("died").touch()
+        import gc
+        from ray.tune import Trainable
+        (worker,) = [one for one in gc.get_objects() if Trainable in type(one).__mro__]
+        worker.reset_config = lambda config: os._exit(1)
+    started ="""
+    project.write("model.py", MODEL.replace("\n    started =", dying, 1))
+    trials = project.json("run", project.study(replicates=1), "--jobs", 1)["trials"]
+    assert (trials["finished"], trials["failed"]) == (3, 0)
+    assert len({fit["pid"] for fit in project.fits()}) == 2
+
+
 def test_jobs_limits_the_trials_at_once_and_the_worker_is_reused(project):
     project.call("run", project.study(baseline={"sleep": 0.3}), "--jobs", 1)
     assert most_at_once(project.fits()) == 1

@@ -16,6 +16,8 @@ class Entry(NamedTuple):
     task: Task
     setup: ray.ObjectRef
     terms: Terms
+    deaths: int = 0
+    """How many workers have died with it."""
 
 
 class Inbox:
@@ -38,6 +40,9 @@ class Inbox:
 
     def pop(self) -> Entry:
         return self._entries.popleft()
+
+    def put_back(self, entry: Entry) -> None:
+        self._entries.appendleft(entry)
 
     def _handle(self, request: Put | Inspect | Submit) -> None:
         match request:

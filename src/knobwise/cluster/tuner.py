@@ -18,8 +18,8 @@ from ray.tune.search import Searcher
 from knobwise import __version__
 from knobwise.cluster.autoscaler import can_place, is_autoscaled
 from knobwise.cluster.connection import resources
-from knobwise.cluster.inbox import Inbox
-from knobwise.cluster.messages import Busy, Done, Task, Terms
+from knobwise.cluster.inbox import Entry, Inbox
+from knobwise.cluster.messages import Busy, Done, Terms
 from knobwise.cluster.scheduler import KeepWorkersBusy
 from knobwise.cluster.worker import Worker
 from knobwise.errors import InputError
@@ -27,7 +27,8 @@ from knobwise.records import Failure
 
 # Tune keeps every trial of a Tuner in memory and scans them all at each step.
 _TRIALS_PER_TUNER = 2000
-# A worker reports a model's exception as a result, so Tune retries only for dead workers.
+# For dead workers only: a model's exception comes as a result. Tune's own `max_failures` would not
+# retry a trial whose worker dies just as it is handed over.
 _RETRIES = 2
 # Pending trials are what an autoscaler sees as demand. Each costs the driver a little.
 _SLOTS_TO_ASK_FOR = 200
@@ -59,14 +60,13 @@ def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done | Busy], None]
         run_config=tune.RunConfig(
             name="trials",
             storage_path=str(scratch / "tune"),
-            callbacks=[_Relay(feed.live, terms.timeout, slots, report)],
-            failure_config=tune.FailureConfig(max_failures=_RETRIES),
+            callbacks=[_Relay(feed.live, inbox, terms.timeout, slots, report)],
             checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
             verbose=0,
         ),
     ).fit()
-    for task in feed.live.values():
-        report(Done(task, Failure("Ray Tune ended the trial without a result.")))
+    for entry in feed.live.values():
+        report(Done(entry.task, Failure("Ray Tune ended the trial without a result.")))
     shutil.rmtree(scratch / "tune", ignore_errors=True)
 
 
@@ -101,7 +101,7 @@ class _Feed(_NotSaved, Searcher):
     def __init__(self, inbox: Inbox, terms: Terms) -> None:
         super().__init__()
         self._inbox, self._terms = inbox, terms
-        self.live: dict[str, Task] = {}
+        self.live: dict[str, Entry] = {}
         """The tasks that have not been reported yet, by Tune's trial id."""
 
     def suggest(self, trial_id: str) -> Any:
@@ -110,7 +110,7 @@ class _Feed(_NotSaved, Searcher):
             return None
         if entry.terms != self._terms:
             return Searcher.FINISHED
-        self.live[trial_id] = self._inbox.pop().task
+        self.live[trial_id] = self._inbox.pop()
         return {"task": entry.task._asdict(), "setup": entry.setup}
 
     def on_trial_complete(
@@ -127,21 +127,19 @@ class _Relay(_NotSaved, tune.Callback):
 
     def __init__(
         self,
-        live: dict[str, Task],
+        live: dict[str, Entry],
+        inbox: Inbox,
         timeout: float | None,
         slots: Callable[[], int],
         report: Callable[[Done | Busy], None],
     ) -> None:
         self._live, self._timeout, self._report = live, timeout, report
-        self._slots = slots
+        self._inbox, self._slots = inbox, slots
         self._started: dict[Trial, float] = {}
         self._told, self._quiet_until = 0, 0.0
 
     def on_trial_start(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
         self._started[trial] = time.monotonic()
-
-    def on_trial_recover(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
-        self._started.pop(trial, None)
 
     def on_trial_result(
         self, iteration: int, trials: list[Trial], trial: Trial, result: dict, **_: Any
@@ -149,6 +147,12 @@ class _Relay(_NotSaved, tune.Callback):
         self._end(trial, pickle.loads(result.pop("payload")))  # or Tune would keep them all
 
     def on_trial_error(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
+        entry = self._live.get(trial.trial_id)
+        if entry and entry.deaths < _RETRIES:
+            self._started.pop(trial, None)
+            del self._live[trial.trial_id]
+            self._inbox.put_back(entry._replace(deaths=entry.deaths + 1))
+            return
         cause = (
             f"The worker process died on all {_RETRIES + 1} tries. It may have run out of memory "
             "(try a lower --jobs) or crashed in native code (try --debug)."
@@ -163,14 +167,14 @@ class _Relay(_NotSaved, tune.Callback):
             return
         for trial, started in list(self._started.items()):
             if time.monotonic() - started > self._timeout:
-                trial.max_failures = 0
                 if worker := trial.temporary_state.ray_actor:
                     ray.kill(worker)  # it may be stuck in native code
                 cause = f"The trial took longer than the --trial-timeout of {self._timeout:g} s."
                 self._fail(trial, Failure(cause))
 
     def _fail(self, trial: Trial, failure: Failure) -> None:
-        self._end(trial, Done(Task(**trial.config["task"]), failure))
+        if entry := self._live.get(trial.trial_id):
+            self._end(trial, Done(entry.task, failure))
 
     def _end(self, trial: Trial, done: Done) -> None:
         self._started.pop(trial, None)
