@@ -20,7 +20,7 @@ install: .venv/.installed
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
-	@# The pip that comes with Python 3.11 takes three times as long over this many packages.
+	@# The pip that comes with Python 3.11 is slow over this many packages.
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --upgrade pip
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -66,7 +66,7 @@ def make_image(folder):
     (packages,) = folder.glob("lib/*/site-packages")
     (packages / "tests.pth").write_text(
         f"import site; site.addsitedir({site.getsitepackages()[0]!r})\n"
-        "import gc; gc.set_threshold(50_000)"  # a hundred processes start, each a tenth sooner
+        "import gc; gc.set_threshold(50_000)"  # Ray's many processes then start sooner
     )
     for program in ("ray", "mlflow", "knobwise"):
         script = Path(sys.executable).with_name(program).read_text().partition("\n")[2]

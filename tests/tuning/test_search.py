@@ -29,6 +29,7 @@ def test_it_finds_an_interaction_that_the_study_cannot_see():
     assert search.best.settings["columns"] >= 8
     assert search.confirmation.verdict == "better"
     assert search.chosen is search.best
+    assert sum(proposal.fits for proposal in search.proposals[1:]) < 15 * 10 / 2
     assert tune(work, InProcess(fitter.results), configs=50).fits <= 50 * 10 / 2
     assert min(proposal.fits for proposal in search.proposals) == 1
     assert sum(search.importance.values()) == pytest.approx(1)
