@@ -25,11 +25,15 @@ class Truth:
 
     classes: tuple[str, ...]
     labels: np.ndarray
-    """(examples,) each example's index into `classes`."""
+    """(examples,) each example's index into `classes`, or for regression its float64 number."""
     folds: np.ndarray
     """(examples,) the fold that tests each example; -1 outside a fixed split's test part."""
     groups: np.ndarray
     """(examples,) equal for examples that are not independent: repeated texts, or a group."""
+
+    @property
+    def is_regression(self) -> bool:
+        return self.labels.dtype.kind == "f"
 
     @property
     def fold_count(self) -> int:
@@ -144,7 +148,7 @@ class Outcome:
     """A finished trial. Its rows are the fold's test examples, in the data set's order."""
 
     predicted: np.ndarray
-    """(tested,) indices into the classes. Empty for a job that gives its own scores."""
+    """(tested,) class indices, or float64 numbers. Empty for a job that gives its own scores."""
     probabilities: np.ndarray | None
     """(tested, classes), if the model gives them."""
     seconds: float

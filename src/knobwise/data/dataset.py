@@ -28,8 +28,9 @@ class Dataset:
     texts: list[str]
     """Empty strings if the data has no text column."""
     labels: np.ndarray
-    """(examples,) indices into `classes`."""
+    """(examples,) indices into `classes`, or for regression the float64 numbers themselves."""
     classes: tuple[str, ...]
+    """Empty for regression."""
     rows: pd.DataFrame
     """One row for each example, with the columns other than the text and the label."""
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -51,6 +52,10 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def is_regression(self) -> bool:
+        return self.labels.dtype.kind == "f"
+
     def feature(self, name: str) -> Any:
         """One of `registry.FEATURES`. It is computed once, and travels with the data set."""
         if name not in self._features:
@@ -68,7 +73,7 @@ class Dataset:
         return digest(
             {
                 "texts": _digest_texts(self.texts),
-                "labels": digest_integers(self.labels),
+                "labels": _digest_column(pd.Series(self.labels))[1],
                 "classes": self.classes,
                 "rows": [[str(name), _digest_column(cells)] for name, cells in self.rows.items()],
                 **self.options,

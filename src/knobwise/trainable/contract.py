@@ -60,11 +60,13 @@ class LabelledExamples(Examples):
     ) -> None:
         super().__init__(inputs, indices)
         self.targets = targets
-        """The labels as indices into `trial.classes`."""
+        """The labels as indices into `trial.classes`, or for regression the numbers themselves."""
         self._classes = classes
 
     @cached_property
-    def labels(self) -> list[str]:
+    def labels(self) -> list[Any]:
+        if not self._classes:
+            return self.targets.tolist()
         return [self._classes[target] for target in self.targets]
 
 
@@ -83,6 +85,7 @@ class Trial:
     validation: LabelledExamples
     test: Examples
     classes: tuple[str, ...]
+    """Empty for regression, and in a study with no `data`."""
     seed: int
     """Below 2**32. It depends on the study's seed, the replicate and the fold, not the config."""
     device: str
