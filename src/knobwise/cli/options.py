@@ -46,6 +46,14 @@ sheet = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 encoding = click.option(
     "--encoding", metavar="NAME", help="The file's encoding, if it was guessed wrongly."
 )
+task = click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="Whether the labels are classes or amounts. [default: told from the labels]",
+)
+drop = click.option(
+    "--drop", multiple=True, metavar="COLUMN", help="Leave this column out. May be repeated."
+)
 dashboard = click.option(
     "--address",
     metavar="URL",
@@ -61,13 +69,18 @@ head = click.option(
 
 
 def columns(command: Command) -> Command:
-    for name in ("label", "text"):
-        command = click.option(
-            f"--{name}",
-            metavar="COLUMN",
-            help=f"A labelled file's {name} column: its name, or its position from 0.",
-        )(command)
-    return command
+    text = click.option(
+        "--text",
+        metavar="COLUMN",
+        callback=lambda _context, _option, value: False if value in ("false", "False") else value,
+        help="A labelled file's text column: its name, its position from 0, or false for none.",
+    )
+    label = click.option(
+        "--label",
+        metavar="COLUMN",
+        help="A labelled file's label column: its name, or its position from 0.",
+    )
+    return text(label(task(drop(command))))
 
 
 def request(argument: str, *, takes_command: bool = True) -> Callable[[Command], Command]:
@@ -76,8 +89,8 @@ def request(argument: str, *, takes_command: bool = True) -> Callable[[Command],
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_request(overrides: tuple[str, ...], **given: Any) -> Any:
-            for key in ("sheet", "encoding"):  # short for --set data.KEY=VALUE
-                if (value := given.pop(key)) is not None:
+            for key in ("sheet", "encoding", "task", "drop"):  # short for --set data.KEY=VALUE
+                if (value := given.pop(key)) not in (None, ()):
                     overrides += (f"data.{key}={json.dumps(value, ensure_ascii=False)}",)
             study, text, label = map(given.pop, (argument, "text", "label"))
             if takes_command:

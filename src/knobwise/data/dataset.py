@@ -18,6 +18,7 @@ TRAIN, VALIDATION, TEST = 0, 1, 2
 """The values of `Dataset.parts`."""
 
 LabelType = Literal["text", "integer", "float", "boolean"]
+Task = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,10 @@ class Dataset:
     @property
     def is_regression(self) -> bool:
         return self.labels.dtype.kind == "f"
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.is_regression else "classification"
 
     def feature(self, name: str) -> Any:
         """One of `registry.FEATURES`. It is computed once, and travels with the data set."""

@@ -17,6 +17,7 @@ from knobwise.wording import counted, listed, quoted
 SPLIT_VERSION = 1
 
 _VALIDATION_SHARES = 10
+_QUANTILES = 10
 _FOLD_STREAM, _VALIDATION_STREAM, _SAMPLE_STREAM = range(3)
 
 
@@ -34,6 +35,7 @@ def assign_folds(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
 
     A group is never parted, and no fold is empty. Without groups, the folds' sizes differ by at
     most one, in all and in each class; with groups, by as little as a greedy choice achieves.
+    For regression, ten quantiles of the labels stand in for classes, or as many as a fold has rows.
     A fixed split ignores `folds` and `seed`: its test rows get 0 and the others -1.
     """
     groups = _groups(dataset)
@@ -42,8 +44,9 @@ def assign_folds(dataset: Dataset, folds: int, seed: int) -> np.ndarray:
         if (dataset.parts == VALIDATION).any():
             return assignment
     else:
-        _check_classes(dataset, folds)
-        assignment = _deal(dataset.labels, groups, folds, _random(_FOLD_STREAM, seed))
+        _check_folds(dataset, folds)
+        strata = _strata(dataset.labels, min(_QUANTILES, len(dataset) // folds))
+        assignment = _deal(strata, groups, folds, _random(_FOLD_STREAM, seed))
     for fold in range(assignment.max() + 1):
         if np.ptp(groups[assignment != fold]) == 0:
             raise InputError(
@@ -64,7 +67,7 @@ def split(dataset: Dataset, assignment: np.ndarray, fold: int, seed: int) -> Spl
         held = dataset.parts[rest] == VALIDATION
     else:
         random = _random(_VALIDATION_STREAM, seed)
-        held = _tenth(dataset.labels[rest], _groups(dataset)[rest], random)
+        held = _tenth(_strata(dataset.labels[rest]), _groups(dataset)[rest], random)
     return Split(rest[~held], rest[held], np.flatnonzero(assignment == fold))
 
 
@@ -75,8 +78,8 @@ def stratified_sample(dataset: Dataset, size: int, seed: int) -> np.ndarray:
     """
     pool = np.ones(len(dataset), bool) if dataset.parts is None else dataset.parts == TRAIN
     order = _random(_SAMPLE_STREAM, seed).permutation(np.flatnonzero(pool))
-    order = order[np.argsort(dataset.labels[order], kind="stable")]
-    labels = dataset.labels[order]
+    labels = _strata(dataset.labels[order])
+    order, labels = order[np.argsort(labels, kind="stable")], np.sort(labels)
     rank = np.arange(len(order)) - np.searchsorted(labels, labels)
     turn = np.where(rank == 0, 0, (rank + 0.5) / np.bincount(labels)[labels])
     chosen = order[np.argsort(turn, kind="stable")[:size]]
@@ -84,13 +87,18 @@ def stratified_sample(dataset: Dataset, size: int, seed: int) -> np.ndarray:
 
 
 def independent_examples(dataset: Dataset) -> np.ndarray:
-    """(classes,) how many groups hold each class. The smallest is the most folds there can be."""
+    """(classes,) how many groups hold each class. The smallest is the most folds there can be.
+
+    For regression there is one entry, the number of groups.
+    """
+    if dataset.is_regression:
+        return np.array([len(pd.unique(_groups(dataset)))])
     classes = len(dataset.classes)
     pairs = pd.unique(_groups(dataset) * classes + dataset.labels)
     return np.bincount(pairs % classes, minlength=classes)
 
 
-def _check_classes(dataset: Dataset, folds: int) -> None:
+def _check_folds(dataset: Dataset, folds: int) -> None:
     if folds < 2:
         raise InputError(
             f"{dataset.name}: cross-validation needs at least 2 folds, not {folds}. For a single "
@@ -100,12 +108,20 @@ def _check_classes(dataset: Dataset, folds: int) -> None:
     rare = [label for label in np.argsort(found, kind="stable") if found[label] < folds]
     if not rare:
         return
+    if dataset.is_regression:
+        what = counted(found[0], "row" if found[0] == len(dataset) else "group")
+        raise InputError(
+            f"{dataset.name}: {folds} folds need {folds} independent examples, but it has only "
+            f"{what}. Add examples"
+            + (f", or use fewer folds (--set folds={found[0]})." if found[0] > 2 else ".")
+        )
     rows = np.bincount(dataset.labels, minlength=len(found))
     sizes = [
         f"{quoted(dataset.classes[label])} has only {counted(rows[label], 'example')}"
         + (f", in {counted(found[label], 'group')}" if found[label] < rows[label] else "")
         for label in rare
     ]
+    is_numeric = dataset.label_type in ("integer", "float")
     grouped = (found[rare] < rows[rare]).any()
     raise InputError(
         f"{dataset.name}: {folds} folds need {folds} examples of each class, but the rare class "
@@ -113,7 +129,15 @@ def _check_classes(dataset: Dataset, folds: int) -> None:
         + ("A repeated text or a group stays in one fold, so it counts once. " if grouped else "")
         + "Add examples, merge a rare class into another or remove its rows"
         + (f", or use fewer folds (--set folds={found.min()})." if found.min() > 1 else ".")
+        + (" If the labels are amounts to predict, add --task regression." if is_numeric else "")
     )
+
+
+def _strata(labels: np.ndarray, quantiles: int = _QUANTILES) -> np.ndarray:
+    """The classes, or for regression each label's quantile. Equal labels are in the same one."""
+    if labels.dtype.kind != "f":
+        return labels
+    return np.searchsorted(np.sort(labels), labels) * quantiles // len(labels)
 
 
 def _groups(dataset: Dataset) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from knobwise.data.dataset import TEST, TRAIN, VALIDATION, Dataset
 from knobwise.data.folds import independent_examples
-from knobwise.data.groups import repeats
+from knobwise.data.groups import numbered, repeats
 from knobwise.wording import counted, listed, quoted
 
 _RARE = 5
@@ -33,8 +33,8 @@ def _on_repeats(dataset: Dataset, same: np.ndarray) -> Iterator[str]:
         note = f"An earlier row's text comes again in {counted(repeated, 'row')}"
         if dataset.parts is None:
             note += "; a text's copies stay in one fold"
-        classes = len(dataset.classes)
-        labels_of_text = np.bincount(pd.unique(same * classes + dataset.labels) // classes)
+        labels = numbered(dataset.labels)
+        labels_of_text = np.bincount(pd.unique(same * len(same) + labels) // len(same))
         if disputed := int((labels_of_text > 1).sum()):
             note += f". The copies of {counted(disputed, 'text')} differ in their labels"
         yield note + "."
@@ -45,7 +45,7 @@ def _on_folds(dataset: Dataset) -> Iterator[str]:
     rare = [
         f"{quoted(dataset.classes[label])} ({found[label]})"
         for label in np.argsort(found, kind="stable")
-        if found[label] < _RARE
+        if found[label] < _RARE and not dataset.is_regression
     ]
     if rare:
         yield (
@@ -74,6 +74,8 @@ def _on_fixed_split(dataset: Dataset, same: np.ndarray, parts: np.ndarray) -> It
                     f"The {what} of {counted(rows, name + ' row')} is on both sides of the split, "
                     f"which flatters the {name} score. Remove those rows from one side."
                 )
+    if dataset.is_regression:
+        return
     if len(unseen := np.setdiff1d(dataset.labels, dataset.labels[parts == TRAIN])):
         names = listed([quoted(dataset.classes[label]) for label in unseen])
         yield (

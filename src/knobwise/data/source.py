@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
-from knobwise.data.dataset import TEST, TRAIN, VALIDATION, Dataset
+from knobwise.data.dataset import TEST, TRAIN, VALIDATION, Dataset, Task
 from knobwise.data.folds import stratified_sample
 from knobwise.data.groups import repeats
 from knobwise.data.labelled.file import InputFile, ReadOptions, Role
@@ -74,7 +74,8 @@ def load_dataset(source: DataSource, *, base: Path, seed: int, needs_text: bool 
 def describe(source: DataSource, *, base: Path) -> dict[str, Any]:
     """How the data is understood, as JSON data. A sample is drawn with seed 0."""
     dataset, files = _read(source, base, 0, needs_text=True)
-    counts = np.bincount(dataset.labels, minlength=len(dataset.classes)).tolist()
+    counts = [] if dataset.is_regression else np.bincount(dataset.labels).tolist()
+    counts += [0] * (len(dataset.classes) - len(counts))
     columns = files[0].columns if files and files[0].has_columns else {}
     skipped = [(own, *skip) for own in files for skip in own.skipped.items()]
     return {
@@ -90,7 +91,10 @@ def describe(source: DataSource, *, base: Path) -> dict[str, Any]:
             for own, why, lines in skipped
         ],
         "examples": [
-            {"text": text, "label": dataset.classes[label]}
+            {
+                "text": text,
+                "label": float(label) if dataset.is_regression else dataset.classes[label],
+            }
             for text, label in zip(dataset.texts[:_EXAMPLES_SHOWN], dataset.labels, strict=False)
         ],
         "notes": list(dataset.notes),
@@ -130,9 +134,11 @@ def _check(source: DataSource) -> None:
         )
     if source.sample is not None and (type(source.sample) is not int or source.sample < 1):
         raise InputError(f"`sample` must be a whole number above 0, not {quoted(source.sample)}.")
+    if source.task not in (None, *get_args(Task)):
+        raise InputError(f"`task` is classification or regression, not {quoted(source.task)}.")
     if source.is_named:
-        for key in ("text", "label", "group", "sheet", "encoding"):
-            if getattr(source, key) is not None:
+        for key in ("text", "label", "group", "sheet", "encoding", "task", "drop"):
+            if getattr(source, key) not in (None, ()):
                 raise InputError(
                     f"`{key}` is for a file, but {source.path!r} is a set of the catalogue. Leave "
                     f"it out, or write ./{source.path} for a file of that name."

@@ -33,12 +33,15 @@ def load_entry(study: Study, entry: DataKeys, *, needs_text: bool) -> Dataset:
     """Read one entry of `data`, and say how it was understood."""
     given, seed = entry.given, study.keys.seed
     folder = study.document.folder_for(given.get("path", given.get("train")))
-    values = [(key, v if isinstance(v, str | int) else id(v)) for key, v in given.items()]
+    values = [
+        (key, repr(v) if isinstance(v, str | int | list) else id(v)) for key, v in given.items()
+    ]
     if (key := (folder, seed, needs_text, *values)) not in study.shared:
         dataset = load_dataset(
             DataSource.of(**given), base=folder, seed=seed, needs_text=needs_text
         )
-        size = f"{counted(len(dataset), 'example')} in {len(dataset.classes):,} classes."
+        kind = "for regression" if dataset.is_regression else f"in {len(dataset.classes):,} classes"
+        size = f"{counted(len(dataset), 'example')} {kind}."
         log.info("%s: %s", dataset.name, " ".join([size, *dataset.notes]))
         for warning in dataset.warnings:
             log.warning("%s: %s", dataset.name, warning)

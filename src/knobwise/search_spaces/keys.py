@@ -73,6 +73,13 @@ Table = Annotated[
 Column = Annotated[
     Any, _checked(lambda v: type(v) in (str, int), "must be a name, or a position counted from 0.")
 ]
+Columns = Annotated[
+    Any,
+    _checked(
+        lambda v: all(type(one) in (str, int) for one in (v if isinstance(v, list) else [v])),
+        "must be a column's name or position, or a list of them, such as [id, date].",
+    ),
+]
 Levels = Annotated[
     Any,
     _checked(
@@ -101,6 +108,8 @@ class DataKeys(_Keys):
     tokens: str | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     name: Name | None = None
+    task: Literal["classification", "regression"] | None = None
+    drop: Columns = None
 
     @property
     def given(self) -> dict[str, Any]:

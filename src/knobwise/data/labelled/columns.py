@@ -30,9 +30,16 @@ def with_roles(table: pd.DataFrame, file: InputFile) -> pd.DataFrame:
         raise file.refusal(f"the label column {quoted(label)} cannot be the text or group too.")
     if not file.has_columns:
         text, label = None if options.text is False else "text", "label"
+    dropped = _dropped(table, file)
+    for role, name in (("label", label), ("text", text)):
+        if name in dropped:
+            raise file.refusal(f"the column {quoted(name)} is the {role}, so it cannot be dropped.")
     usable = [name for name in table if name in (text, label, group) or _is_data(table, name)]
     if table.columns[0] not in usable and any(as_cells(table.iloc[:, 0])):
         file.notes.append("Left out the first column, which only numbers the rows.")
+    if dropped:
+        file.notes.append(f"Left out {listed([quoted(name) for name in dropped])} (`drop`).")
+    usable = [name for name in usable if name not in dropped]
     columns = [_Column(name, table[name]) for name in usable]
 
     def free() -> list[_Column]:
@@ -97,6 +104,19 @@ def _named(table: pd.DataFrame, wanted: Name | None, file: InputFile) -> Name | 
     if isinstance(names[0], int) or isinstance(wanted, int):
         advice = f"Give a position from 0 to {len(names) - 1}."
     raise file.refusal(f"it has no column {quoted(wanted)}. {advice}")
+
+
+def _dropped(table: pd.DataFrame, file: InputFile) -> list[Name]:
+    """The columns that `drop` names. `a,b` is two, unless a column is called so."""
+    known = {str(name).casefold() for name in table}
+    wanted: list[Name] = []
+    for entry in file.options.dropped:
+        is_list = isinstance(entry, str) and entry.strip().casefold() not in known
+        wanted += filter(None, map(str.strip, str(entry).split(","))) if is_list else [entry]
+    if file.expected:  # a later file of a fixed split need not have them
+        wanted = [name for name in wanted if str(name).casefold() in known or str(name).isdecimal()]
+    found = dict.fromkeys(_named(table, name, file) for name in wanted)
+    return [name for name in found if name is not None]
 
 
 def _is_data(table: pd.DataFrame, name: Name) -> bool:

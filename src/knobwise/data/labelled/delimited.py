@@ -39,6 +39,7 @@ def read_delimited(text: str, file: InputFile) -> pd.DataFrame:
         )
     if dialect == LABEL_LINES:
         return read_label_lines(text, file)
+    file.separator = dialect.separator
     between = SEPARATORS.get(dialect.separator, repr(dialect.separator))
     file.notes.append(f"Read as {file.encoding} text with {between} between the cells.")
     grid = parse_regular(text, dialect)

@@ -8,6 +8,7 @@ from typing import Literal
 
 import pandas as pd
 
+from knobwise.data.dataset import Task
 from knobwise.data.labelled.cells import Name, Row
 from knobwise.data.labelled.headings import LIKELY_LABEL, LIKELY_TEXT, could_be_header, plain
 from knobwise.errors import InputError
@@ -38,6 +39,13 @@ class ReadOptions:
     encoding: str | None = None
     lines: bool = False
     """In a file with no labels, each line is a text, whatever it looks like."""
+    task: Task | None = None
+    drop: Name | Sequence[Name] = ()
+    """The columns to leave out."""
+
+    @property
+    def dropped(self) -> Sequence[Name]:
+        return [self.drop] if isinstance(self.drop, str | int) else self.drop
 
 
 @dataclass
@@ -54,6 +62,8 @@ class InputFile:
     suffix: str = ""
     """In lower case. Of a compressed file, the suffix of the file in it."""
     encoding: str | None = None
+    separator: str | None = None
+    """What stands between the cells, if the file is delimited text."""
     unit: str = "line"
     """What a `Place` in this file is."""
     has_columns: bool = True
@@ -73,7 +83,7 @@ class InputFile:
     @property
     def headings(self) -> set[str]:
         """The names of the columns that the file should have, as `plain` gives them."""
-        given = (self.options.text, self.options.label, self.options.group)
+        given = (self.options.text, self.options.label, self.options.group, *self.options.dropped)
         names = [name for name in given if not str(name).isdecimal()]
         return {plain(name) for name in (*names, *self.expected) if isinstance(name, str)}
 

@@ -43,7 +43,19 @@ def key(cell: str) -> str:
 
 
 def unlabelled(cells: pd.Series, file: InputFile) -> np.ndarray:
-    """A mask of the rows with no label. What cannot be a column of classes is refused."""
+    """A mask of the rows with no label."""
+    doubtful = cells[~cells.str.contains("[0-9A-Za-z]")].unique().tolist()
+    empty = cells.isin([cell for cell in doubtful if not key(cell)]).to_numpy(bool)
+    if empty.all():
+        raise file.refusal(
+            f"the label column {quoted(file.columns[Role.LABEL])} is empty. Fill it, or name "
+            "another with --label."
+        )
+    return empty
+
+
+def check_classes(cells: pd.Series, file: InputFile) -> None:
+    """Refuse what cannot be a column of classes."""
     name, distinct = quoted(file.columns[Role.LABEL]), cells.unique().tolist()
     where = f"{file.name}: the column {name}" if file.has_columns else file.name
     check_limit("classes", len(distinct) // 10, where)  # spellings merge, but not ten to one
@@ -57,16 +69,11 @@ def unlabelled(cells: pd.Series, file: InputFile) -> np.ndarray:
         )
     classes = set(keys.values()) - {""}
     check_limit("classes", len(classes), where)
-    if not classes:
-        raise file.refusal(
-            f"the label column {name} is empty. Fill it, or name another with --label."
-        )
     if len(classes) == len(cells) > 20:
         raise file.refusal(
             f"every row has another value of {name}, so these are not classes. Name the label "
-            "column with --label."
+            "column with --label, or if they are amounts to predict, add --task regression."
         )
-    return cells.isin([cell for cell in distinct if not keys[cell]]).to_numpy(bool)
 
 
 def _with_several(keys: dict[str, str]) -> str | None:

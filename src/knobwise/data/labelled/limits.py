@@ -21,7 +21,7 @@ _REMEDIES: dict[Limit, str] = {
     "columns": "Keep only the columns that the model needs.",
     "cells": "Keep only the columns that the model needs, or a part of the rows.",
     "classes": "If this is not the label, name the right column with --label. If it is, merge "
-    "its values into fewer classes.",
+    "its values into fewer classes, or if they are amounts to predict, add --task regression.",
     "characters": "Shorten this text, or look for a quote that is never closed.",
 }
 

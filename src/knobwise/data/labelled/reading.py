@@ -6,14 +6,15 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from knobwise.data.dataset import Dataset
+from knobwise.data.dataset import Dataset, LabelType
 from knobwise.data.groups import grouped, hashed, joined, repeats
-from knobwise.data.labelled import labels
+from knobwise.data.labelled import amounts, labels
 from knobwise.data.labelled.cells import STRING, Name, as_cells, stray_text, typed
 from knobwise.data.labelled.columns import with_roles
 from knobwise.data.labelled.file import InputFile, Role
 from knobwise.data.labelled.forms import read_table
 from knobwise.data.labelled.limits import check_limit
+from knobwise.data.labelled.marks import DecimalMarks
 from knobwise.wording import listed, quoted
 
 
@@ -24,50 +25,74 @@ def read_labelled(
 
     The keys of `files` are values of `Dataset.parts`. The first decides which columns are used.
     """
-    first, *later = files.values()
+    first, *later = inputs = list(files.values())
     table = read_table(first)
     columns = list(table)
-    tables = [_usable_rows(with_roles(table, first), first, needs_text=needs_text)]
+    tables = [with_roles(table, first)]
     for file in later:
         file.expected = columns
-        tables.append(_usable_rows(_read_like(first, file), file, needs_text=needs_text))
+        tables.append(_read_like(first, file))
+    written = [table[Role.LABEL] for table in tables]
+    tables = [
+        _usable_rows(*each, needs_text=needs_text) for each in zip(tables, inputs, strict=True)
+    ]
     if first.has_columns:
         first.notes.append(_roles_note(tables[0], first))
+    table = pd.concat(table[list(first.columns)] for table in tables)
+    groups, same = _groups(table)
+
+    marks = DecimalMarks(tables, first)
+    numbers = amounts.for_regression(table[Role.LABEL], written, groups, inputs)
+    if numbers is None:
+        for cells, file in zip(written, inputs, strict=True):
+            labels.check_classes(cells, file)
+    else:
+        values, tables = amounts.read(numbers, marks, tables, inputs)
+        if len(values) < len(table):
+            table = pd.concat(table[list(first.columns)] for table in tables)
+            groups, same = _groups(table)
     rows = _other_columns(tables, first)
 
     notes, warnings = [], []
-    for file in files.values():
+    for file in inputs:
         prefix = f"{file.name}: " if later else ""
         notes += [prefix + note for note in file.notes]
         warnings += [prefix + warning for warning in (*file.warnings, *file.skip_warnings())]
-    table = pd.concat(table[list(first.columns)] for table in tables)
-    classes, names = labels.classify(table[Role.LABEL], notes, warnings)
-    if len(names) < 2:
-        raise first.refusal(
-            f"every row has the label {quoted(names[0])}, and a classifier needs two classes. Add "
-            "rows of another class, or name the right column with --label."
-        )
-    texts = table[Role.TEXT].tolist() if Role.TEXT in table else [""] * len(table)
-    groups = same = repeats(texts) if Role.TEXT in table else None
-    if Role.GROUP in table:
-        codes, distinct = pd.factorize(table[Role.GROUP])
-        named = grouped(hashed(map(labels.key, distinct.tolist()))[codes])
-        groups = named if same is None else joined(named, same)
-    is_declared_text = first.columns[Role.LABEL] in first.text_columns
+    names: tuple[str, ...] = ()
+    label_type: LabelType = "float"
+    if numbers is None:
+        values, names = labels.classify(table[Role.LABEL], notes, warnings)
+        if len(names) < 2:
+            raise first.refusal(
+                f"every row has the label {quoted(names[0])}, and a classifier needs two classes. "
+                "Add rows of another class, or name the right column with --label."
+            )
+        is_declared_text = first.columns[Role.LABEL] in first.text_columns
+        label_type = "text" if is_declared_text else labels.label_type(names)
     dataset = Dataset(
         first.name,
-        texts,
-        classes,
+        table[Role.TEXT].tolist() if Role.TEXT in table else [""] * len(table),
+        values,
         names,
-        pd.DataFrame(rows, index=pd.RangeIndex(len(texts))),
+        pd.DataFrame(rows, index=pd.RangeIndex(len(table))),
         groups=groups,
         parts=np.repeat(list(files), list(map(len, tables))) if later else None,
         has_text=Role.TEXT in table,
-        label_type="text" if is_declared_text else labels.label_type(names),
+        label_type=label_type,
         notes=tuple(notes),
         warnings=tuple(warnings),
     )
     return dataset, same
+
+
+def _groups(table: pd.DataFrame) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """`Dataset.groups`, and the `repeats` of the texts."""
+    same = repeats(table[Role.TEXT].tolist()) if Role.TEXT in table else None
+    if Role.GROUP not in table:
+        return same, same
+    codes, distinct = pd.factorize(table[Role.GROUP])
+    named = grouped(hashed(map(labels.key, distinct.tolist()))[codes])
+    return named if same is None else joined(named, same), same
 
 
 def _read_like(first: InputFile, file: InputFile) -> pd.DataFrame:
