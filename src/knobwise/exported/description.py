@@ -1,12 +1,13 @@
 """What an export says of itself. These classes, as JSON, are part of its stored format."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from knobwise.data.dataset import LabelType
 
 ChosenBy = Literal["tune", "recipe", "verdict", "baseline", "user"]
+TaskName = Literal["classification", "regression"]
 _READERS: dict[LabelType, Callable[[str], Any]] = {
     "text": str,
     "integer": int,
@@ -33,6 +34,15 @@ class Expected:
 
 
 @dataclass(frozen=True)
+class Column:
+    """A column of the table that a model takes."""
+
+    name: str | int
+    """Its position, if the table had no header."""
+    type: str
+
+
+@dataclass(frozen=True)
 class Description:
     study: str
     data: str
@@ -42,16 +52,20 @@ class Description:
     reason: str
     expected: Expected | None
     classes: list[str]
-    """Empty for a job, which loads its own data."""
+    """Empty for regression, and for a job."""
     examples: int
-    """How many the fit was given. 0 for a user's model, which is not trained."""
+    """How many the fit was given. 0 if only the settings are saved."""
     tokeniser: str = ""
     """Empty for a job."""
     max_tokens: int | None = None
     label_type: LabelType = "text"
-    """Format 1 lacks it, and `command`."""
+    """Format 1 lacks it, and all that follows."""
     command: str | None = None
     """For a shell in the study's folder: the study's command with these settings."""
+    task: TaskName | None = "classification"
+    """None for a job, which loads its own data."""
+    columns: list[Column] = field(default_factory=list)
+    """Empty if the model takes texts."""
 
     @property
     def labels(self) -> list[Any]:

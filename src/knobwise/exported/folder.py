@@ -1,38 +1,36 @@
-"""An export on disk: JSON and safetensors under checksums. docs/export.md has the format."""
+"""An export on disk: an index, and files under checksums. docs/export.md has the format."""
 
 import hashlib
 import json
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 from knobwise import __version__
 from knobwise.errors import InputError
-from knobwise.exported.description import Description, Expected
+from knobwise.exported.description import Column, Description, Expected
 from knobwise.exported.saved_model import ModelFiles
 from knobwise.hashing import digest
+from knobwise.wording import quoted
 
 FORMAT = 2
 
 _INDEX = "export.json"
-_OF_AN_EXPORT = re.compile(
-    r"(export|vocabulary|weights|vectors-\d+)\.(json|safetensors)"
-    r"|MLmodel|conda\.yaml|python_env\.yaml|requirements\.txt"
-)
+_OF_MLFLOW = {"MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt"}
+_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
+"""No such path leads out of the folder."""
 
 
 def save(folder: Path, description: Description, model: ModelFiles | None) -> None:
-    index = {"format": FORMAT, "knobwise": __version__, **asdict(description)}
-    checksums = {}
-    if model:
-        index |= model.facts
-        for name, content in model.files.items():
-            (folder / name).write_bytes(content)
-            checksums[name] = hashlib.sha256(content).hexdigest()
+    model = model or ModelFiles({}, {})
+    assert all(_NAME.fullmatch(name) and name not in {_INDEX, *_OF_MLFLOW} for name in model.files)
+    model.write(folder)
+    checksums = {name: hashlib.sha256(data).hexdigest() for name, data in model.files.items()}
+    index = {"format": FORMAT, "knobwise": __version__, **asdict(description), **model.facts}
     index = json.loads(json.dumps({**index, "files": checksums}))  # as it will be read
     text = json.dumps({**index, "checksum": digest(index)}, indent=2)
     (folder / _INDEX).write_text(text + "\n", encoding="ascii")
@@ -40,15 +38,18 @@ def save(folder: Path, description: Description, model: ModelFiles | None) -> No
 
 def load(folder: Path) -> tuple[Description, ModelFiles | None]:
     """An export of settings alone has no model."""
-    index = {"label_type": "text", "command": None, **_checked_index(folder)}
-    given = {field.name: index[field.name] for field in fields(Description)}
+    index = _checked_index(folder)
+    given = {field.name: index[field.name] for field in fields(Description) if field.name in index}
     if expected := given["expected"]:
         interval = expected["interval"] and tuple(expected["interval"])
         given["expected"] = Expected(**{**expected, "interval": interval})
+    given["columns"] = [Column(**column) for column in given.get("columns", ())]
     if not index["files"]:
         return Description(**given), None
 
     def read(name: str) -> bytes:
+        if not _NAME.fullmatch(name):
+            raise damaged(folder, f"{_INDEX} names {quoted(name)}, which is no file of an export")
         try:
             content = (folder / name).read_bytes()
         except OSError as error:
@@ -57,10 +58,9 @@ def load(folder: Path) -> tuple[Description, ModelFiles | None]:
             raise damaged(folder, f"{name} is not as it was written")
         return content
 
-    names = filter(_OF_AN_EXPORT.fullmatch, index["files"])
     ours = {"format", "knobwise", "files", *given}
     facts = {key: value for key, value in index.items() if key not in ours}
-    return Description(**given), ModelFiles(facts, {name: read(name) for name in names})
+    return Description(**given), ModelFiles(facts, {name: read(name) for name in index["files"]})
 
 
 def damaged(folder: Path, problem: str) -> InputError:
@@ -103,8 +103,13 @@ def holds_a_model(folder: Path) -> bool:
 
 
 def own_files(folder: Path) -> list[Path]:
-    """Not what the user has put beside them."""
-    return sorted(path for path in folder.iterdir() if _OF_AN_EXPORT.fullmatch(path.name))
+    """Not what the user has put beside them, and nothing behind a link to a folder."""
+    names = {_INDEX, *_OF_MLFLOW, *((_index(folder) or {}).get("files") or ())}
+    return [path for path in _files(folder) if path.relative_to(folder).as_posix() in names]
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
 
 
 def check_target(target: Path) -> None:
@@ -136,7 +141,17 @@ def replacing(target: Path) -> Iterator[Path]:
             draft.mkdir()
             yield draft
             check_target(target)
+            _check_no_clash(draft, place)
             _swap(draft, place, aside=place.with_name(f"{Path(scratch).name}-replaced"))
+
+
+def _check_no_clash(draft: Path, place: Path) -> None:
+    for path in sorted(set(_files(place)) - set(own_files(place))):
+        if (draft / path.relative_to(place)).exists():
+            raise InputError(
+                f"The new export has a file with the name of your own {path}. Move yours, or name "
+                "another folder with --out."
+            )
 
 
 def _swap(draft: Path, place: Path, aside: Path) -> None:
@@ -151,9 +166,19 @@ def _swap(draft: Path, place: Path, aside: Path) -> None:
             aside.rename(place)
     for path in own_files(aside):
         path.unlink()
-    for path in list(aside.iterdir()):
-        path.rename(place / path.name)
-    aside.rmdir()
+        for folder in path.relative_to(aside).parents[:-1]:
+            with suppress(OSError):  # it is not empty
+                (aside / folder).rmdir()
+    _move_into(aside, place)
+
+
+def _move_into(source: Path, target: Path) -> None:
+    for path in list(source.iterdir()):
+        if (target / path.name).is_dir():
+            _move_into(path, target / path.name)
+        else:
+            path.rename(target / path.name)
+    source.rmdir()
 
 
 @contextmanager

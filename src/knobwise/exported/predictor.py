@@ -26,7 +26,7 @@ class Predictor:
         path = Path(folder)
         try:
             self.description, saved = load(path)
-            if not self.description.classes:
+            if self.description.task is None:
                 use = "Run the `command`" if self.description.command else "Use the `settings`"
                 raise InputError(
                     f"{path} holds the chosen settings of a job of your own, and no model to "
@@ -52,8 +52,9 @@ class Predictor:
         """
         parts = [self._model.predict(chunk) for chunk in _chunks(texts_of(texts, text))]
         about, classes = self.description, self.description.classes
+        predicted = np.concatenate([part.predicted for part in parts])
         labels = np.array(about.labels, dtype=object if about.label_type == "text" else None)
-        columns = {"label": labels[np.concatenate([part.predicted for part in parts])]}
+        columns = {"label": labels[predicted] if classes else predicted.astype(np.float64)}
         if tables := [part.probabilities for part in parts if part.probabilities is not None]:
             table = np.concatenate(tables, dtype=np.float64)
             columns |= {f"p_{name}": column for name, column in zip(classes, table.T, strict=True)}

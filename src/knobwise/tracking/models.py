@@ -19,20 +19,21 @@ _NAME = "model"
 @dataclass(frozen=True)
 class LoggedExport:
     study: str
+    folder: Path
     files: Sequence[Path]
     params: Mapping[str, Any]
     metrics: Mapping[str, float]
     note: str
 
 
-def write_model_files(folder: Path, loader_module: str) -> None:
+def write_model_files(folder: Path, loader_module: str, libraries: Sequence[str]) -> None:
     """Make an empty folder an MLflow model, whose loader is given the folder itself."""
     # With uv's detection on, MLflow would copy in the project files of the current folder.
     for name, value in {**QUIET_ENVIRONMENT, "MLFLOW_UV_AUTO_DETECT": "false"}.items():
         os.environ.setdefault(name, value)
     from mlflow import pyfunc
 
-    requirements = [f"knobwise=={__version__}"]
+    requirements = [f"knobwise=={__version__}", *libraries]
     pyfunc.save_model(str(folder), loader_module=loader_module, pip_requirements=requirements)
 
 
@@ -51,7 +52,8 @@ def log_model(store: Store, export: LoggedExport) -> str:
         params = texts(export.params)
         model = client.create_logged_model(experiment, _NAME, source_run_id=run, params=params)
         for file in export.files:
-            client.log_model_artifact(model.model_id, str(file))
+            within = "/".join(file.parent.relative_to(export.folder).parts)
+            client.log_model_artifact(model.model_id, str(file), within or None)
         client.log_outputs(run, [LoggedModelOutput(model.model_id, step=0)])
         client.finalize_logged_model(model.model_id, "READY")
     return model.model_uri

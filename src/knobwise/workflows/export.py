@@ -12,11 +12,11 @@ from knobwise.data.dataset import TEST, Dataset
 from knobwise.designs.study import StudyDesign
 from knobwise.errors import InputError, suggest
 from knobwise.exported import pyfunc
-from knobwise.exported.description import Description
+from knobwise.exported.description import Description, TaskName
 from knobwise.exported.folder import check_target, holds_a_model, own_files, replacing, save
 from knobwise.exported.saved_model import saved_form
 from knobwise.search_spaces.changes import Change
-from knobwise.search_spaces.config import Config, FoldedData
+from knobwise.search_spaces.config import Config, FoldedData, OwnData
 from knobwise.search_spaces.datasets import load_entry
 from knobwise.tracking import Location, Store
 from knobwise.tracking.models import LoggedExport, log_model, write_model_files
@@ -77,6 +77,7 @@ def export_study(request: Request, options: ExportOptions) -> FinishedExport:
         examples=0,
         label_type=studied.label_type,
         command=_command_line(config),
+        task=_task(data),
         **studied.options,
     )
     if (form := saved_form(config.model)) is None:
@@ -92,17 +93,24 @@ def export_study(request: Request, options: ExportOptions) -> FinishedExport:
     whole = studied if options.sampled else _unsampled(design, config)
     final = _on_training_rows(design, config, whole)
     with replacing(options.out) as draft:
-        write_model_files(draft, pyfunc.__name__)
-        files, caveats = form.train(final, options.device if config.model.gpu else "cpu")
+        model = form.train(final, options.device if config.model.gpu else "cpu")
+        write_model_files(draft, pyfunc.__name__, model.requirements)
         if expected := chosen.expected:
             how = [expected.how, "It is the config's score in other fits, not a test of this one."]
             if len(studied) < len(whole):
                 sample = counted(len(studied), "example")
                 how.append(f"Those had only the study's sample of {sample}.")
-            expected = replace(expected, how=" ".join([*how, *caveats]))
-        description = replace(description, examples=len(final.data.dataset), expected=expected)
-        save(draft, description, files)
+            expected = replace(expected, how=" ".join([*how, *model.caveats]))
+        examples, columns = len(final.data.dataset), list(model.columns)
+        description = replace(description, examples=examples, expected=expected, columns=columns)
+        save(draft, description, model.files)
     return FinishedExport(options.out, description, _logged(store, options.out, description))
+
+
+def _task(data: FoldedData) -> TaskName | None:
+    if isinstance(data, OwnData):
+        return None
+    return "regression" if data.dataset.is_regression else "classification"
 
 
 def _command_line(config: Config) -> str | None:
@@ -153,8 +161,9 @@ def _logged(store: Store, out: Path, about: Description) -> str | None:
     params = {**about.settings, "data": about.data, "model": about.model}
     metrics = {f"expected_{about.expected.metric}": about.expected.score} if about.expected else {}
     note = " ".join([about.reason, about.expected.how if about.expected else ""]).strip()
+    export = LoggedExport(about.study, out, own_files(out), params, metrics, note)
     try:
-        return log_model(store, LoggedExport(about.study, own_files(out), params, metrics, note))
+        return log_model(store, export)
     except InputError as error:
         log.warning("The export is saved, but not logged to MLflow. %s", error)
         return None

@@ -52,6 +52,8 @@ def texts_in(path: Path | None, options: ReadOptions) -> list[str]:
 
 def with_class_names(answers: pd.DataFrame, about: Description) -> pd.DataFrame:
     """For the command line, where labels are text."""
+    if not about.classes:
+        return answers
     names = dict(zip(about.labels, about.classes, strict=True))
     return answers.assign(label=answers["label"].map(names))
 

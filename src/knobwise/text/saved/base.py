@@ -9,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from knobwise.errors import RunError
 from knobwise.exported.description import Description
-from knobwise.exported.saved_model import ModelFiles, Predictions, SavedModel
+from knobwise.exported.final_fit import fit_on_all
+from knobwise.exported.saved_model import FinalModel, ModelFiles, Predictions, SavedModel
 from knobwise.search_spaces.config import Config
 from knobwise.text.corpus import Corpus
-from knobwise.text.saved.final_fit import fit_on_all, portable_vectors, vector_caveats
+from knobwise.text.networks import DivergedError
+from knobwise.text.saved.final_fit import portable_vectors, vector_caveats
 from knobwise.text.saved.trained import Trained, rows_of
 from knobwise.text.tokens import tokenise
 from knobwise.text.vectors.rows import RANDOM_RANGE
@@ -26,12 +29,15 @@ class SavedTextModel(SavedModel):
     """Whether the last fit too keeps a validation part, to pick its epoch."""
 
     @classmethod
-    def train(cls, config: Config, device: str) -> tuple[ModelFiles, list[str]]:
+    def train(cls, config: Config, device: str) -> FinalModel:
         sources = portable_vectors(config)
-        trial, fitted = fit_on_all(config, device, validate=cls.needs_validation)
+        try:
+            trial, fitted = fit_on_all(config, device, validate=cls.needs_validation)
+        except DivergedError as error:
+            raise RunError(f"{error} Nothing was exported.") from None
         arrays = cls.arrays(config.settings, trial, fitted)
         trained = Trained(trial.vocabulary, trial.longest, arrays, sources)
-        return trained.to_files(), vector_caveats(config, sources)
+        return FinalModel(trained.to_files(), vector_caveats(config, sources))
 
     @staticmethod
     @abstractmethod
