@@ -57,13 +57,20 @@ def check_reachable(location: Location) -> None:
         socket.create_connection((parts.hostname, port), _REACH_SECONDS).close()
 
 
-def mlflow_client(uri: str) -> "MlflowClient":
+def quieten_mlflow() -> None:
+    """Call it before anything else imports MLflow."""
     for name, value in QUIET_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    from mlflow import MlflowClient
+    import mlflow  # noqa: F401  (it sets its loggers' levels)
 
     for name in ("mlflow.store", "alembic"):
         logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def mlflow_client(uri: str) -> "MlflowClient":
+    quieten_mlflow()
+    from mlflow import MlflowClient
+
     try:
         return MlflowClient(uri)
     except ModuleNotFoundError as error:

@@ -11,8 +11,10 @@ from filelock import FileLock
 
 from knobwise.errors import InputError
 from knobwise.tracking import names
-from knobwise.tracking.connection import mlflow_client
+from knobwise.tracking.connection import quieten_mlflow
 from knobwise.tracking.location import Location, sqlite_uri
+
+_SCHEMA = Path(__file__).with_name("schema.sql")
 
 
 class TrialRun(NamedTuple):
@@ -30,15 +32,22 @@ class TrialRun(NamedTuple):
 
 
 def create(location: Location) -> None:
-    """Build the database under another name, so that a kill leaves none rather than half of one."""
+    """Build the database under another name, so that a kill leaves none rather than half of one.
+
+    It starts from a dump of MLflow's tables, as replaying all its migrations takes seconds.
+    """
     with FileLock(location.home / "lock"):
         if location.database.exists():
             return
         draft = location.home / "mlflow.db.new"
         for leftover in location.home.glob(f"{draft.name}*"):
             leftover.unlink()
-        mlflow_client(sqlite_uri(draft)).search_experiments(max_results=1)
         with closing(sqlite3.connect(draft)) as source:
+            source.executescript(_SCHEMA.read_text("utf-8"))
+            if not _migrate(draft):  # this MLflow is older than the dump
+                with closing(sqlite3.connect(":memory:")) as empty:
+                    empty.backup(source)
+                _migrate(draft)
             complete = location.home / f"{draft.name}.copy"
             with closing(sqlite3.connect(complete)) as copy:
                 source.backup(copy)  # MLflow keeps its own connection to the draft open
@@ -49,20 +58,28 @@ def create(location: Location) -> None:
 
 def upgrade(location: Location) -> None:
     """Bring an older MLflow's tables up to date. A copy is migrated, as that can fail halfway."""
-    from alembic.util import CommandError
-    from mlflow import db
-
     with FileLock(location.home / "lock"), TemporaryDirectory(dir=location.home) as folder:
         draft = Path(folder, "mlflow.db")
         with closing(_connect(location)) as database, closing(sqlite3.connect(draft)) as copy:
             database.backup(copy)
-            try:
-                db.upgrade.main([sqlite_uri(draft)], standalone_mode=False)
-            except CommandError:
+            if not _migrate(draft):
                 raise InputError(
                     f"The store {location} was written by a newer MLflow. Upgrade mlflow."
-                ) from None
+                )
             copy.backup(database)
+
+
+def _migrate(database: Path) -> bool:
+    """False if its tables are newer than the installed MLflow."""
+    quieten_mlflow()
+    from alembic.util import CommandError
+    from mlflow import db
+
+    try:
+        db.upgrade.main([sqlite_uri(database)], standalone_mode=False)
+    except CommandError:
+        return False
+    return True
 
 
 def follow_move(location: Location) -> None:
