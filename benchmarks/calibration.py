@@ -25,6 +25,7 @@ from knobwise.analysis.statistics.intervals import ALPHA, Estimate, estimate
 from knobwise.analysis.statistics.items import Items
 from knobwise.records import Truth
 from knobwise.registry import METRICS
+from knobwise.search_spaces.metrics import metric_names
 
 BASELINE_SKILL = np.array([1.0, 0.7])
 """For each of the two classes."""
@@ -224,7 +225,10 @@ def coverage_cases() -> dict[str, list[Case]]:
     ]
     skewed = [
         World(replicates, 10, examples, metric, minority=0.1)
-        for metric, (examples, replicates) in product(METRICS, ((500, 1), (500, 10), (2000, 3)))
+        for metric in metric_names(is_regression=False)
+        for examples, replicates in ((500, 1), (500, 10), (2000, 3))
+            metric_names(is_regression=False), ((500, 1), (500, 10), (2000, 3))
+        )
     ]
     return {
         "plain": [(world, 93, 97 if world.replicates > 1 else 100) for world in plain],

@@ -38,12 +38,17 @@ def tested_folds(
 
 
 def range_problem(outcome: Outcome, tested: TestedFold) -> str | None:
-    if not tested.classes:  # a job's own scores
+    is_regression = tested.labels.dtype.kind == "f"
+    if not (tested.classes or is_regression):  # a job's own scores
         return None
     predicted, table = outcome.predicted, outcome.probabilities
     shape = len(tested.labels), len(tested.classes)
     if predicted.shape != shape[:1] or not (table is None or table.shape == shape):
         return f"It does not hold predictions for its fold's {shape[0]:,} examples."
+    if (predicted.dtype.kind == "f") != is_regression:
+        return f"It does not hold the {'numbers' if is_regression else 'classes'} of its data."
+    if is_regression:
+        return None if np.isfinite(predicted).all() else "It predicts a number that is not finite."
     if ((predicted < 0) | (predicted >= shape[1])).any():
         return f"It predicts a class that is not among the {shape[1]:,} of its data."
     return None

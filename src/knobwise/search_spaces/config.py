@@ -162,10 +162,21 @@ class Task(NamedTuple):
 
     def accuracy(self, outcome: Outcome) -> float:
         """In percent."""
-        data = self.config.data
-        right = outcome.predicted == data.dataset.labels[data.folds == self.fold]
-        return 100 * float(right.mean())
+        return 100 * float(np.mean(outcome.predicted == self._labels))
+
+    def metrics(self, outcome: Outcome) -> dict[str, float]:
+        """A job's own scores, or the errors of predicted numbers. Classes have `accuracy`."""
+        if not self.config.data.dataset.is_regression:
+            return outcome.metrics
+        errors = np.abs(outcome.predicted - self._labels)
+        return {"rmse": float(np.sqrt(np.mean(errors**2))), "mae": float(errors.mean())}
 
     def scores(self, outcome: Outcome) -> dict[str, float]:
         """For its run in MLflow."""
-        return outcome.metrics or {"test_accuracy": self.accuracy(outcome)}
+        ours = self.metrics(outcome) or {"accuracy": self.accuracy(outcome)}
+        return outcome.metrics or {f"test_{name}": score for name, score in ours.items()}
+
+    @property
+    def _labels(self) -> np.ndarray:
+        data = self.config.data
+        return data.dataset.labels[data.folds == self.fold]

@@ -1,14 +1,17 @@
 """A validated study."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from knobwise.data.dataset import Dataset
 from knobwise.records import BASELINE, Manifest
 from knobwise.search_spaces.changes import Change, changes_of
 from knobwise.search_spaces.command import command_model
 from knobwise.search_spaces.document import Document
 from knobwise.search_spaces.keys import MetricKeys, StudyKeys
+from knobwise.search_spaces.metrics import DEFAULT_FOR_REGRESSION, metric_problem
 from knobwise.search_spaces.places import Place
 from knobwise.search_spaces.resolver import Resolver
 from knobwise.trainable.model import Model
@@ -64,20 +67,47 @@ class Study:
         """A change to the baseline, with its model found and its objects named."""
         return self.resolver.load(change, self.baseline.model or self._model)
 
-    def empty_manifest(self) -> Manifest:
-        """Its manifest before a design has added the data, configs and levels."""
+    def empty_manifest(self, datasets: Sequence[Dataset] = ()) -> Manifest:
+        """Its manifest before a design has added the data, configs and levels.
+
+        The data sets, once they are loaded, decide the default metric and margin.
+        """
         keys = self.keys
         resolved = {**dict(keys), "data": [entry.given for entry in keys.data]}
         del resolved["tune"]  # it changes none of the study's own trials
         for key in ("command", "watch", "gpu") if keys.command is None else ("model",):
             del resolved[key]
-        if isinstance(metric := keys.metric, str):
-            return Manifest(keys.name, _by_name(resolved), self.command, metric, keys.margin)
         margin = keys.margin if "margin" in keys.model_fields_set else None
+        if isinstance(metric := keys.metric, str):
+            if datasets:
+                metric = self._metric_for(datasets, metric)
+            if not any(dataset.is_regression for dataset in datasets):
+                margin = keys.margin
+            resolved |= {"metric": metric, "margin": margin}
+            return Manifest(keys.name, _by_name(resolved), self.command, metric, margin)
         del resolved["data"]
         resolved |= {"metric": dict(metric), "folds": keys.fold_count, "margin": margin}
         study = _by_name(resolved)
         return Manifest(keys.name, study, self.command, metric.name, margin, goal=metric.goal)
+
+    def _metric_for(self, datasets: Sequence[Dataset], metric: str) -> str:
+        """The study's metric, or the default of its task. Its data sets must have one task."""
+        error = self.document.error
+        numbers = [one.name for one in datasets if one.is_regression]
+        classes = [one.name for one in datasets if not one.is_regression]
+        if numbers and classes:
+            raise error(
+                ("data",),
+                f"the labels of {numbers[0]} are numbers and those of {classes[0]} are classes, so "
+                "no metric scores both. Make two studies, or give each the same `task`.",
+            )
+        if numbers and "metric" not in self.keys.model_fields_set:
+            return DEFAULT_FOR_REGRESSION
+        if problem := metric_problem(metric, is_regression=bool(numbers)):
+            raise error(("metric",), problem)
+        if classes and (margin := self.keys.margin) > 100:
+            raise error(("margin",), f"it is in points, so at most 100, but it is {margin:g}.")
+        return metric
 
 
 def _by_name(value: Any) -> Any:

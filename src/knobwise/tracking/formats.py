@@ -45,6 +45,8 @@ def encode_manifest(manifest: Manifest | SuiteManifest) -> str:
             return value.tolist()
         if isinstance(value, ConfigRecord):
             return vars(value) | {"settings": encode(value.settings)}
+        if isinstance(value, Truth) and value.is_regression:
+            return vars(value) | {"task": "regression"}
         return vars(value)
 
     if isinstance(manifest, Manifest):
@@ -89,13 +91,15 @@ def _levels_of_format_1(stored: dict[str, Any]) -> list[Level]:
 
 def _truth(stored: dict[str, Any]) -> Truth:
     groups = "groups" if "groups" in stored else "clusters"  # its name in format 1
-    arrays = (np.array(stored[key], dtype=np.int64) for key in ("labels", "folds", groups))
-    return Truth(tuple(stored["classes"]), *arrays)
+    kind = np.float64 if stored.get("task") == "regression" else np.int64
+    arrays = (np.array(stored[key], dtype=np.int64) for key in ("folds", groups))
+    return Truth(tuple(stored["classes"]), np.array(stored["labels"], dtype=kind), *arrays)
 
 
 def encode_outcome(outcome: Outcome) -> bytes:
     """A safetensors file: no pickle, and several times quicker to open than an npz."""
-    arrays = {"predicted": outcome.predicted.astype(np.int32)}
+    is_numbers = outcome.predicted.dtype.kind == "f"
+    arrays = {"predicted": outcome.predicted.astype(np.float64 if is_numbers else np.int32)}
     if outcome.probabilities is not None:
         arrays["probabilities"] = np.ascontiguousarray(outcome.probabilities, dtype=np.float32)
     facts = {"format": PREDICTIONS_FORMAT, "curves": outcome.curves}

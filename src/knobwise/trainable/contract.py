@@ -101,6 +101,11 @@ class Trial:
     _metric: str | None = field(default=None, repr=False)
     """The score that it must give, in a study with no `data`."""
 
+    @property
+    def is_regression(self) -> bool:
+        """Whether the labels are numbers, and `fit` must return one for each test example."""
+        return not self.classes and self._metric is None
+
     @cached_property
     def vocabulary(self) -> list[str]:
         """The word for each token id, over the whole data set. Id 0 is the padding."""
@@ -129,6 +134,7 @@ class Result:
     """What `fit` returns when it has more to give than labels or numbers."""
 
     labels: Sequence[Any] | np.ndarray | None = None
+    """One of `trial.classes` for each test example, or for regression a number."""
     probabilities: Any = None
     """(test examples, classes): an array in the order of `trial.classes`, or a frame or a dict
     whose columns are named after the classes."""

@@ -14,7 +14,7 @@ from knobwise.errors import InputError
 from knobwise.records import Failure, Outcome
 from knobwise.trainable.contract import ContractError, Result, Trial
 from knobwise.trainable.model import Model, Settings
-from knobwise.trainable.predictions import class_indices, probability_table
+from knobwise.trainable.predictions import class_indices, predicted_numbers, probability_table
 from knobwise.trainable.scores import own_scores
 from knobwise.trainable.seeding import seeded
 from knobwise.trainable.storable import check_storable
@@ -34,6 +34,8 @@ def execute(model: Model, settings: Settings, trial: Trial) -> Outcome:
     predicted, probabilities, items = np.zeros(0, np.int32), None, None
     if trial._metric:
         metrics, items = own_scores(returned, trial._metric)
+    elif trial.is_regression:
+        predicted = predicted_numbers(result, trial)
     else:
         predicted = class_indices(result.labels, trial)
         probabilities = probability_table(result.probabilities, predicted, trial)

@@ -1,4 +1,4 @@
-"""What a model returns, checked and turned into class indices and columns in the classes' order."""
+"""What a model returns, checked: numbers, or class indices and columns in the classes' order."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,34 @@ import pandas as pd
 
 from knobwise.data.labelled import labels as spelling
 from knobwise.soundness import distribution_problem, order_problem
-from knobwise.trainable.contract import ContractError, Trial
+from knobwise.trainable.contract import ContractError, Result, Trial
+
+_DIVERGED = 1e20
+"""As a multiple of the largest label. Beyond it, the statistics of the errors could overflow."""
+
+
+def predicted_numbers(result: Result, trial: Trial) -> np.ndarray:
+    """(test examples,) float64. One column will do, as networks give it."""
+    count = len(trial.test)
+    wanted = f"fit must return one number for each of the {count} test examples"
+    if result.probabilities is not None:
+        raise ContractError(f"This is regression, so {wanted}, and no probabilities.")
+    given: Any = result.labels
+    if isinstance(given, str | dict) or not hasattr(given, "__len__"):
+        raise ContractError(f"{wanted}, but it returned a {type(given).__name__}.")
+    try:
+        numbers = np.array(given.tolist() if hasattr(given, "tolist") else given, np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ContractError(f"{wanted}, but these are not numbers: {error}.") from None
+    if numbers.shape not in ((count,), (count, 1)):
+        found = len(numbers) if numbers.ndim == 1 else f"an array of shape {numbers.shape}"
+        raise ContractError(f"{wanted}, but it returned {found}.")
+    if not (np.abs(numbers) < _DIVERGED * (np.abs(trial.train.targets).max() or 1)).all():
+        raise ContractError(
+            "fit returned NaN, infinity or a number far beyond any label. Check that training did "
+            "not diverge, and that the model handles missing cells."
+        )
+    return numbers.ravel()
 
 
 def class_indices(labels: Any, trial: Trial) -> np.ndarray:

@@ -3,6 +3,9 @@
 import numpy as np
 
 from knobwise.records import BASELINE, ConfigRecord, Level, Manifest, Outcome, StudyRecord, Truth
+from knobwise.search_spaces.metrics import metric_names
+
+CLASS_METRICS = metric_names(is_regression=False)
 
 
 def truth_of(labels, folds=5, groups=None, classes=None):

@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.calibration import World, coverage, false_alarms, false_sames, steady
 from knobwise.analysis.analyse import analyse
-from knobwise.registry import METRICS
 from tests.analysis.simulate import simulate
+from tests.analysis.statistics.records import CLASS_METRICS
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_both_intervals_cover_their_truth_and_are_no_wider(world):
         steady(World(2, 1, 500)),
         World(3, 5, 500, dependence="repeats", group_count=150),
         World(3, 5, 1000, dependence="groups", group_count=15),
-        *(World(2, 5, 500, metric, minority=0.1) for metric in METRICS),
+        *(World(2, 5, 500, metric, minority=0.1) for metric in CLASS_METRICS),
     ],
     ids=str,
 )

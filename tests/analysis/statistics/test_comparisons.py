@@ -8,9 +8,8 @@ import pytest
 from knobwise.analysis.analyse import analyse
 from knobwise.errors import InputError
 from knobwise.records import Level
-from knobwise.registry import METRICS
 from tests.analysis.simulate import lose, simulate
-from tests.analysis.statistics.records import record_of, row_of, truth_of, wrong_on
+from tests.analysis.statistics.records import CLASS_METRICS, record_of, row_of, truth_of, wrong_on
 
 
 def balanced(examples, **options):
@@ -27,7 +26,7 @@ def study():
     return simulate({"knob": levels}, examples=20_000, replicates=5, folds=10, noise=0.5)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_verdicts_mean_the_same_under_every_metric(study, metric):
     findings = analyse(study, metric)
     baseline, *rows = findings.panels[0].rows
@@ -78,7 +77,7 @@ def test_shared_configs_count_once_in_the_correction():
     assert findings.trials.planned == 45
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_identical_probabilities_are_the_same_model_even_on_tiny_data(metric):
     outputs = np.random.default_rng(0).dirichlet([1, 1], (3, 40))
     findings = analyse(record_of(balanced(40), baseline=outputs, level=outputs), metric)

@@ -5,9 +5,8 @@ import pytest
 
 from knobwise.analysis.analyse import analyse, metric_named
 from knobwise.analysis.selection.confirmation import HeldBack
-from knobwise.registry import METRICS
 from tests.analysis.simulate import simulate
-from tests.analysis.statistics.records import record_of, row_of, truth_of, wrong_on
+from tests.analysis.statistics.records import CLASS_METRICS, record_of, row_of, truth_of, wrong_on
 
 
 def test_one_replicate_of_two_folds_spans_no_more_than_is_possible():
@@ -25,7 +24,7 @@ def test_one_replicate_of_two_folds_spans_no_more_than_is_possible():
     assert held_back.score(configs[0]) == (70, (0, 100))
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 @pytest.mark.parametrize(("replicates", "folds"), [(1, 2), (2, 1)])
 def test_no_interval_of_many_levels_passes_the_metrics_bounds(metric, replicates, folds):
     factors = {"knob": dict.fromkeys(map(str, range(20)), 0.0)}

@@ -8,7 +8,7 @@ from sklearn import metrics as sklearn
 from knobwise.analysis.statistics.items import Items
 from knobwise.records import Outcome
 from knobwise.registry import METRICS
-from tests.analysis.statistics.records import truth_of
+from tests.analysis.statistics.records import CLASS_METRICS, truth_of
 
 
 def reference(metric, labels, probabilities):
@@ -37,7 +37,7 @@ def values_of(metric, truth, probabilities):
     return METRICS[metric]().score(Items(truth), [Outcome(ordered.argmax(axis=1), ordered, 1.0)])
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_a_metric_knows_its_direction_and_bounds(metric):
     labels, probabilities = predictions(200, 2)
     truth, definition = truth_of(labels), METRICS[metric]()
@@ -52,7 +52,7 @@ def test_a_metric_knows_its_direction_and_bounds(metric):
     assert (fair > wrong) == definition.higher_is_better
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 @pytest.mark.parametrize("classes", [2, 5, 300])
 def test_the_mean_value_is_scikit_learns_score(metric, classes):
     labels, probabilities = predictions(600, classes)  # of 300 classes, some have 0 or 1 example
@@ -60,7 +60,7 @@ def test_the_mean_value_is_scikit_learns_score(metric, classes):
     assert values.mean() == pytest.approx(reference(metric, labels, probabilities))
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_value_is_close_to_the_jackknifes(metric, classes):
     labels, probabilities = predictions(400, classes)

@@ -13,9 +13,8 @@ from hypothesis import strategies as st
 
 from knobwise.analysis.analyse import analyse
 from knobwise.analysis.findings import Curve, Progress
-from knobwise.registry import METRICS
 from tests.analysis.simulate import config_of, lose, simulate
-from tests.analysis.statistics.records import record_of, row_of, truth_of, wrong_on
+from tests.analysis.statistics.records import CLASS_METRICS, record_of, row_of, truth_of, wrong_on
 
 
 @pytest.fixture(scope="module")
@@ -121,14 +120,15 @@ def test_roc_auc_of_one_class_is_refused_in_words():
     assert "all of one class" in warning
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_a_config_that_learned_nothing_is_named(study, metric):
     coin = np.random.default_rng(0).dirichlet([1, 1], 400)
     findings = analyse(change(study, "a", predicted=coin.argmax(1), probabilities=coin), metric)
     if metric == "macro-f1":  # a coin beats one constant answer by this metric
         findings = analyse(change(study, "a", predicted=np.zeros(400, int)), metric)
     (warning,) = findings.warnings
-    assert warning.endswith("no better than guessing the largest class: knob=a.")
+    guess = "the classes' shares" if metric == "log-loss" else "the largest class"
+    assert warning.endswith(f"no better than guessing {guess}: knob=a.")
 
 
 def test_training_that_was_cut_short_is_named(study):
@@ -160,7 +160,7 @@ def numbers(value):
     folds=st.integers(1, 30),
     groups=st.sampled_from([None, 1, 2, 5]),
     replicates=st.integers(1, 3),
-    metric=st.sampled_from(list(METRICS)),
+    metric=st.sampled_from(CLASS_METRICS),
     sharpness=st.sampled_from([0.001, 1]),
     seed=st.integers(0, 1000),
 )

@@ -9,6 +9,8 @@ from knobwise.analysis.statistics.items import Items
 from knobwise.records import Outcome
 
 PERCENT = 100.0
+ROUNDING = 1e-9
+"""Scores closer than this are equal, on a scale of 1 or 100."""
 NO_PROBABILITIES = "no class probabilities"
 ONE_CLASS = "only one class is tested"
 
@@ -26,6 +28,8 @@ class MetricDefinition(ABC):
 
     label: str
     """For a sentence or an axis."""
+    for_regression = False
+    """Whether it scores numbers, and not classes."""
     higher_is_better = True
     unit = "points"
     """Of a difference. Scores whose differences are in points are in percent."""
@@ -55,6 +59,10 @@ class MetricDefinition(ABC):
     def step(self, items: Items) -> float:
         """How far the score moves when one item turns from right to wrong."""
         return PERCENT * self.point / items.count
+
+    def rounding(self, items: Items) -> float:
+        """Scores closer than this are equal."""
+        return ROUNDING
 
     def guess(self, items: Items) -> np.ndarray:
         """(items,) the values of a model that knows only the classes' sizes."""

@@ -40,11 +40,17 @@ class HeldBack:
 
     def score(self, config: Replicates) -> tuple[float, Interval | None]:
         """The score, and its interval."""
-        step = self._definition.step(self._items)
-        found = estimate(self._items, config.values, step=step, deterministic=config.deterministic)
+        items, definition = self._items, self._definition
+        found = estimate(
+            items,
+            config.values,
+            step=definition.step(items),
+            deterministic=config.deterministic,
+            rounding=definition.rounding(items),
+        )
         if not found.measurable:
             return found.difference, None
-        return found.difference, replace(found, bounds=self._definition.bounds).interval()
+        return found.difference, replace(found, bounds=definition.bounds).interval()
 
     def compare(self, winner: Replicates, baseline: Replicates) -> Confirmation:
         """One comparison, fixed before these examples were seen."""

@@ -55,7 +55,8 @@ class PairedTest:
         items = self._items(ours)
         mine, rival = self._values(ours, items), self._values(theirs[: len(ours)], items)
         differences = (mine - rival).mean(axis=0, keepdims=True)
-        found = estimate(items, differences, step=self._definition.step(items), deterministic=True)
+        step, rounding = self._definition.step(items), self._definition.rounding(items)
+        found = estimate(items, differences, step=step, deterministic=True, rounding=rounding)
         so_far = gain(found.difference, self.metric)
         return Lead(
             so_far, so_far + found.half_width(PRUNING_ALPHA) * math.sqrt(1 - len(ours) / planned)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from knobwise.analysis.findings import FailedTrial, FailureGroup, Metric, Panel, Progress, Row
 from knobwise.analysis.metrics.definition import NO_PROBABILITIES, ONE_CLASS
+from knobwise.analysis.metrics.regression import EQUAL_LABELS
 from knobwise.records import ConfigRecord, StudyRecord
 
 MOST_NAMED = 4
@@ -60,6 +61,7 @@ def write_warnings(
 
 
 def prediction_checks(metric: Metric) -> list[Check]:
+    guess = metric.definition.guess_label
     return [
         (
             lambda _, row: row.problem == NO_PROBABILITIES,
@@ -69,6 +71,10 @@ def prediction_checks(metric: Metric) -> list[Check]:
         (
             lambda _, row: row.problem == ONE_CLASS,
             f"There is no {metric.label} for {{}}: the test examples are all of one class.",
+        ),
+        (
+            lambda _, row: row.problem == EQUAL_LABELS,
+            f"There is no {metric.label} for {{}}: {EQUAL_LABELS}.",
         ),
         (
             lambda panel, row: unmeasured(row) and panel.folds == 1 and one_seed(panel, row),
@@ -87,7 +93,7 @@ def prediction_checks(metric: Metric) -> list[Check]:
         WITHHELD,
         (
             lambda _, row: row.summary and not row.summary.beats_guessing,
-            "Within the noise, these do no better than guessing the largest class: {}.",
+            f"Within the noise, these do no better than guessing {guess}: {{}}.",
         ),
         CUT_SHORT,
     ]

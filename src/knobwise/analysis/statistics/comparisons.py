@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knobwise.analysis.metrics.definition import MetricDefinition, NoScoreError
+from knobwise.analysis.metrics.definition import ROUNDING, MetricDefinition, NoScoreError
 from knobwise.analysis.statistics.anova import seeds_mean_square
-from knobwise.analysis.statistics.intervals import ROUNDING, Estimate, estimate
+from knobwise.analysis.statistics.intervals import Estimate, estimate
 from knobwise.analysis.statistics.items import Items
 from knobwise.analysis.statistics.replicates import Replicates
 from knobwise.analysis.statistics.verdicts import wrong_way
@@ -15,6 +15,7 @@ from knobwise.records import Outcome
 
 Terms = Sequence[tuple[Replicates, float]]
 """Configs with their weights, which add up to 0."""
+_DISTINCT_NUMBERS = 10
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,17 @@ def compare(terms: Terms, items: Items, metric: MetricDefinition) -> PairedDiffe
         side = added if weight > 0 else subtracted
         side += values
         unpaired_seeds += seeds_mean_square(items, items.folds.means(values))
-    step = metric.step(items) * max(abs(weight) for _, weight in terms)
+    step = _step_of_numbers(terms, common) if items.is_regression else metric.step(items)
+    step *= max(abs(weight) for _, weight in terms)
     if _cancels_out(terms, common):
         step = 0.0
     deterministic = all(config.deterministic for config, _ in terms)
-    found = estimate(items, added - subtracted, step=step, deterministic=deterministic)
+    sums, rounding = added - subtracted, metric.rounding(items)
+    found = estimate(items, sums, step=step, deterministic=deterministic, rounding=rounding)
     least, most = metric.bounds
     largest = (most - least) * sum(weight for _, weight in terms if weight > 0)
     found = replace(found, bounds=(-largest, largest), unpaired_seeds=unpaired_seeds)
-    return with_wrong_way(found, added, subtracted, ROUNDING)
+    return with_wrong_way(found, added, subtracted, rounding)
 
 
 def common_replicates(terms: Terms) -> list[int]:
@@ -67,6 +70,17 @@ def with_wrong_way(
     return PairedDifference(found, by_run, by_fold)
 
 
+def _step_of_numbers(terms: Terms, common: list[int]) -> float:
+    """The step for the largest error seen, times the share of predictions that agree exactly.
+
+    Rare disagreements can go unseen only as far as the configs agree.
+    """
+    predicted = np.array([config.predicted_by(common) for config, _ in terms])
+    agree = (predicted == predicted[0]).all(axis=0)
+    size = max(np.ptp(config.values_of(common)) for config, _ in terms)
+    return float(size * agree.mean()) / agree.shape[1]
+
+
 def _cancels_out(terms: Terms, common: list[int]) -> bool:
     """Whether the weights of each distinct model add up to 0, so that the sum is exactly 0."""
     fits = [(config.fits_of(common), weight) for config, weight in terms]
@@ -78,10 +92,13 @@ def _cancels_out(terms: Terms, common: list[int]) -> bool:
 
 
 def _same_model(ours: list[Outcome], theirs: list[Outcome]) -> bool:
-    """Whether every fit gave the very same probabilities.
+    """Whether every fit gave the very same probabilities, or the very same numbers.
 
-    Two models can give the same labels by luck, but not the same fractions.
+    Two models can give the same labels by luck, but not the same fractions, or so many numbers.
     """
+    if ours[0].predicted.dtype.kind == "f":
+        own, other = (np.concatenate([fit.predicted for fit in fits]) for fits in (ours, theirs))
+        return np.array_equal(own, other) and len(np.unique(own)) >= _DISTINCT_NUMBERS
     graded = False
     for our, their in zip(ours, theirs, strict=True):
         if our.probabilities is None or their.probabilities is None:

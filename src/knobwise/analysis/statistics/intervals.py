@@ -8,12 +8,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from knobwise.analysis.findings import Interval
+from knobwise.analysis.metrics.definition import ROUNDING
 from knobwise.analysis.statistics.anova import MeanSquares, mean_squares
 from knobwise.analysis.statistics.items import Items
 
 ALPHA = 0.05
-ROUNDING = 1e-9
-"""Scores closer than this are equal."""
 TRAINING_SHARE = 1.5
 """The variance from the training set, as a multiple of the lasting variance from the test examples.
 It is about what the least stable learners of `benchmarks.retraining` need."""

@@ -38,8 +38,10 @@ class Items:
         order = np.argsort(truth.folds, kind="stable")
         order = order[truth.folds[order] >= 0]
         self.count = len(order)
-        self.labels = truth.labels[order].astype(np.intp)
-        self.class_sizes = np.bincount(self.labels, minlength=len(truth.classes))
+        self.is_regression = truth.is_regression
+        self.labels = truth.labels[order].astype(np.float64 if self.is_regression else np.intp)
+        in_classes = np.zeros(0, np.intp) if self.is_regression else self.labels
+        self.class_sizes = np.bincount(in_classes, minlength=len(truth.classes))
         self.folds = Partition(truth.folds[order])
         self.fixed_split = len(self.folds) == 1 and OUT_OF_VIEW not in truth.folds
         """Whether the training set is given, and not one draw among others."""

@@ -32,6 +32,11 @@ class Replicates:
     def fits_of(self, numbers: Sequence[int]) -> list[Outcome]:
         return [fit for each in numbers for fit in self.fits[0 if self.deterministic else each]]
 
+    def predicted_by(self, numbers: Sequence[int]) -> np.ndarray:
+        """(replicates, examples) the classes or numbers that these replicates predicted."""
+        joined = np.concatenate([fit.predicted for fit in self.fits_of(numbers)])
+        return joined.reshape(len(numbers), -1)
+
 
 def score_replicates(
     config: ConfigRecord, outcomes: Mapping[str, Outcome], items: Items, metric: MetricDefinition
