@@ -1,46 +1,14 @@
-"""The one fit that is exported, and the pretrained vectors that travel with it."""
-
-import logging
-from dataclasses import replace
-from typing import Any
+"""The pretrained vectors that travel with an exported model."""
 
 import numpy as np
 
-from knobwise.errors import RunError
 from knobwise.search_spaces.config import Config
 from knobwise.text.model import vectors_in
-from knobwise.text.networks import DivergedError
 from knobwise.text.tokens import corpus_of, tokenise
 from knobwise.text.vectors.portable import Allowance, Portable
-from knobwise.trainable.contract import Inputs, LabelledExamples, Result, Trial
-from knobwise.wording import counted, duration
-
-log = logging.getLogger(__name__)
 
 MOST_VECTOR_BYTES = 200_000_000
 """Of one file's rows. At 300 wide, that is 166,666 words."""
-
-
-def fit_on_all(config: Config, device: str, *, validate: bool) -> tuple[Trial, Any]:
-    """The trial, and its `Result.model`."""
-    model, settings, dataset = config.model, config.settings, config.data.dataset
-    trial = config.trial(0, config.task(0, 0).seed, device)
-    if not validate:
-        inputs = Inputs(dataset.texts, dataset.rows, dataset.feature)
-        everything, nothing = (
-            LabelledExamples(inputs, part, dataset.labels[part], dataset.classes)
-            for part in (np.arange(len(dataset)), np.arange(0))
-        )
-        trial = replace(trial, train=everything, validation=nothing)
-    try:
-        model.warm_up(settings, device)
-        time = duration(model.estimate_seconds(settings, trial))
-        log.info("Training %s on %s: about %s.", model.name, counted(len(dataset), "example"), time)
-        result = model.fit(settings, trial)
-    except DivergedError as error:
-        raise RunError(f"{error} Nothing was exported.") from None
-    assert isinstance(result, Result)
-    return trial, result.model
 
 
 def portable_vectors(config: Config) -> list[Portable]:
