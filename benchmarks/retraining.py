@@ -30,6 +30,7 @@ from knobwise.analysis.statistics.items import Items
 from knobwise.analysis.statistics.replicates import Replicates
 from knobwise.records import ConfigRecord, Outcome, Truth
 from knobwise.registry import METRICS
+from knobwise.search_spaces.metrics import metric_names
 
 FOLDS, REPLICATES = 10, 3
 BATCH = 50
@@ -196,7 +197,7 @@ def main() -> int:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--rows", type=int, action="append", help="200, 1000 and 5000 by default")
     parser.add_argument("--studies", type=int, help="1000 by default, and 300 over 1000 rows")
-    parser.add_argument("--metric", choices=list(METRICS), default="accuracy")
+    parser.add_argument("--metric", choices=metric_names(is_regression=False), default="accuracy")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the predictions")
     options, missed = parser.parse_args(), False
     if options.cache:

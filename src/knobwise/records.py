@@ -119,12 +119,16 @@ class Manifest:
     metric: str
     margin: float | None
     """Differences within this of zero are too small to care about. It is in points, or in the
-    units of a job's own metric, where None stands for 1% of the baseline's score."""
+    units of a job's own metric or of regression's, where None stands for their default."""
     truths: dict[str, Truth] = field(default_factory=dict)
     configs: dict[str, ConfigRecord] = field(default_factory=dict)
     levels: list[Level] = field(default_factory=list)
     goal: Goal | None = None
     """Of `metric`, for a job that gives its own scores. None where knobwise splits the data."""
+
+    @property
+    def is_regression(self) -> bool:
+        return any(truth.is_regression for truth in self.truths.values())
 
     @property
     def config_truths(self) -> dict[str, Truth]:

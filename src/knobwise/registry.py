@@ -38,6 +38,9 @@ METRICS = Registry(
         "macro-f1": "knobwise.analysis.metrics.macro_f1:MacroF1",
         "log-loss": "knobwise.analysis.metrics.log_loss:LogLoss",
         "roc-auc": "knobwise.analysis.metrics.roc_auc:RocAuc",
+        "rmse": "knobwise.analysis.metrics.regression:Rmse",
+        "mae": "knobwise.analysis.metrics.regression:Mae",
+        "r2": "knobwise.analysis.metrics.regression:R2",
     }
 )
 """What a study's `metric` can name: subclasses of `MetricDefinition`."""

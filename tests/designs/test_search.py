@@ -7,7 +7,7 @@ import pytest
 
 from knobwise.designs.tune import Tune
 from knobwise.errors import RunError
-from knobwise.registry import METRICS
+from tests.analysis.statistics.records import CLASS_METRICS
 from tests.designs.quick import (
     DEFAULTS,
     QuickRunner,
@@ -159,7 +159,7 @@ def test_a_killed_search_resumes_where_it_was_and_a_longer_one_goes_on():
     assert untimed(tune(work, runner, configs=20))[:17] == untimed(whole)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_every_metric_finds_the_better_config(metric):
     keys = {"tune": {"space": {"shuffle": [0, 1, 2]}, "replicates": 2}, "baseline": {"shuffle": 2}}
     search = tune(work_for(table(3000, 0, "linear"), metric=metric, folds=4, **keys))

@@ -19,6 +19,7 @@ from knobwise.analysis.findings import (
 from knobwise.analysis.metrics.definition import MetricDefinition, NoScoreError
 from knobwise.analysis.metrics.own import OwnMetric
 from knobwise.analysis.own_metric import fits_of, own_metric
+from knobwise.analysis.regression_metric import regression_metric
 from knobwise.analysis.statistics.caveats import (
     count_trials,
     group_failures,
@@ -34,9 +35,10 @@ from knobwise.analysis.statistics.own_comparisons import compare_own, own_remedy
 from knobwise.analysis.statistics.replicates import Replicates, score_replicates
 from knobwise.analysis.statistics.summaries import summarise
 from knobwise.analysis.statistics.verdicts import holm, remedy, verdict, withheld
-from knobwise.errors import InputError, suggest
+from knobwise.errors import InputError
 from knobwise.records import Goal, Level, StudyRecord
 from knobwise.registry import METRICS
+from knobwise.search_spaces.metrics import metric_problem
 
 Weights = tuple[tuple[str, float], ...]
 """A comparison with each config once, so that equal comparisons are equal keys."""
@@ -51,11 +53,13 @@ def analyse(record: StudyRecord, metric: str | None = None, goal: Goal | None = 
     manifest = record.manifest
     if manifest.goal:
         measure = own_metric(record, metric, goal)
+    elif manifest.is_regression:
+        measure = regression_metric(record, metric)
     else:
         assert manifest.margin is not None
         measure = metric_named(metric or manifest.metric, manifest.margin)
-        if goal and (goal == "maximize") != measure.higher_is_better:
-            raise InputError(f"There is no reason to {goal} {measure.label}. Leave out --goal.")
+    if goal and (goal == "maximize") != measure.higher_is_better:
+        raise InputError(f"There is no reason to {goal} {measure.label}. Leave out --goal.")
     kind = _OwnDataSet if measure.is_own else _DataSet
     plans = _group_into_panels(manifest.levels)
     data_sets = {
@@ -79,8 +83,8 @@ def analyse(record: StudyRecord, metric: str | None = None, goal: Goal | None = 
 
 
 def metric_named(name: str, margin: float) -> Metric:
-    if name not in METRICS:
-        raise InputError(f"There is no metric called {name!r}. {suggest(name, METRICS)}")
+    if problem := metric_problem(name, is_regression=False):
+        raise InputError(problem)
     found: MetricDefinition = METRICS[name]()
     return Metric(name, found.label, found.unit, found.higher_is_better, margin * found.point)
 

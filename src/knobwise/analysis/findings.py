@@ -12,6 +12,7 @@ import numpy as np
 
 from knobwise.analysis.metrics.definition import MetricDefinition
 from knobwise.analysis.metrics.own import Evidence, OwnMetric
+from knobwise.analysis.statistics.residuals import Residuals
 from knobwise.records import BASELINE, ConfigRecord, Manifest
 from knobwise.registry import METRICS
 
@@ -42,7 +43,12 @@ class Metric:
     is_own: bool = False
     """Whether a job computed it. Then `unit` is empty, and the names are the user's text."""
     decimals: int | None = None
-    """The last decimal place that matters in a job's scores. It is -2 for hundreds."""
+    """The last decimal place that matters, if `in_own_units`. It is -2 for hundreds."""
+
+    @property
+    def in_own_units(self) -> bool:
+        """Whether scores may be of any size and have no unit to print: a job's, or regression's."""
+        return not self.unit
 
     @property
     def definition(self) -> MetricDefinition:
@@ -155,6 +161,8 @@ class Summary:
     """Whether the mean is better than `Panel.guessing` by more than the noise, if there is one."""
     cut_short: bool
     """Whether most fits were at their best in their last epoch."""
+    residuals: Residuals | None = None
+    """For regression, in the place of `confusion`."""
 
     @property
     def per_million_parameters(self) -> float | None:

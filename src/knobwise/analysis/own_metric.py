@@ -37,7 +37,7 @@ def own_metric(record: StudyRecord, name: str | None = None, goal: Goal | None =
     if margin is None:
         means = (abs(float(each.mean())) for each in baselines if each.size)
         margin = DEFAULT_MARGIN * min(means, default=0.0)
-    decimals = _decimals([each for each in scores.values() if each.size])
+    decimals = decimals_for([each for each in scores.values() if each.size])
     return Metric(name, name, "", goal == "maximize", margin, is_own=True, decimals=decimals)
 
 
@@ -64,7 +64,7 @@ def _scores(record: StudyRecord, config: str, name: str) -> np.ndarray:
     return np.array(scores)
 
 
-def _decimals(configs: list[np.ndarray]) -> int:
+def decimals_for(configs: list[np.ndarray]) -> int:
     """Enough for four digits of a usual score, and for two of its range over the seeds."""
     sizes = [size for each in configs if (size := np.median(np.abs(each)))]
     if not sizes:

@@ -158,8 +158,8 @@ def demo(context: click.Context, **given: Any) -> None:
 @click.option(
     "--metric",
     metavar="NAME",
-    help="accuracy, balanced-accuracy, macro-f1, log-loss, roc-auc, or one that a job gave. "
-    "[default: the study's]",
+    help="accuracy, balanced-accuracy, macro-f1, log-loss, roc-auc, average-precision; for "
+    "regression rmse, mae, r2; or one that a job gave. [default: the study's]",
 )
 @click.option(
     "--goal",

@@ -92,7 +92,9 @@ class StudyDesign(Design[None]):
         def config(data: FoldedData, panel: Combination, changes: Sequence[Change]) -> Config:
             return study.resolver.config([study.baseline, *panel.values(), *changes], data)
 
-        for data in folded_data(study, needs_text=design.needs_text):
+        folded = folded_data(study, needs_text=design.needs_text)
+        design.manifest = study.empty_manifest([data.dataset for data in folded])
+        for data in folded:
             for panel in panels:
                 design.add_panel(study.factors, partial(config, data, panel), _names(panel))
         return design

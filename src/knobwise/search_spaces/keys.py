@@ -195,8 +195,6 @@ def validate_study(document: Document) -> StudyKeys:
             raise error(("metric",), f"with `data` it is one of {', '.join(METRICS)}.")
         if metric not in METRICS:
             raise error(("metric",), f"{metric!r} is not a metric. {suggest(metric, METRICS)}")
-        if keys.margin > 100:
-            raise error(("margin",), f"it is in points, so at most 100, but it is {keys.margin:g}.")
     elif keys.command is None and (keys.model in MODELS or "metric" not in given):
         raise error(
             ("data",),

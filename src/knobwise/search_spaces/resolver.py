@@ -78,6 +78,13 @@ class Resolver:
         """If `data` is a part of `whole`, it gets the defaults and the resources of that."""
         dataset = data.dataset if whole is None else whole
         model, settings = self.resolve(changes, dataset)
+        task = "regression" if dataset.is_regression else "classification"
+        if task not in model.tasks and not isinstance(data, OwnData):
+            problem = (
+                f"{model.name} is for {model.tasks[0]}, and {dataset.name} is taken as {task}. "
+                f"Choose another `model`, or put `task: {model.tasks[0]}` under `data`."
+            )
+            raise self._document.error(_place(changes, "model") or ("model",), problem)
         if model.needs_text and not dataset.has_text:
             problem = f"{model.name} needs a text, and {dataset.name} has none. Name it as `text`."
             raise self._document.error(_place(changes, "model"), problem)

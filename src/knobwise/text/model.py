@@ -12,6 +12,7 @@ from knobwise.trainable.resource import Resources
 
 class TextModel(Model):
     needs_text = True
+    tasks: tuple[str, ...] = ("classification",)
     resources = ("vectors",)
     can_estimate = True
 

@@ -32,6 +32,8 @@ class Model(ABC):
     """Whether the seed makes no difference, so that one fit a fold serves every replicate."""
     needs_text = False
     """Whether the data must have a text column."""
+    tasks: tuple[str, ...] = ("classification", "regression")
+    """What it can learn. Data of another task is refused before the start."""
     resources: tuple[str, ...] = ()
     """Its settings that name content to load, among `registry.RESOURCES`."""
     has_setting_called_model = False

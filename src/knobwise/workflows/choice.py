@@ -228,7 +228,7 @@ def _measured(replicates: int, panel: Panel, metric: Metric) -> str:
 
 
 def _gain_text(low: float, high: float, base: float, metric: Metric) -> str:
-    if metric.is_own:
+    if metric.in_own_units:
         plain = Figures(metric).plain
         return f"{plain(low)} to {plain(high)} on the baseline's {plain(base)}"
     places = 2 if metric.unit == "points" else 4

@@ -101,8 +101,8 @@ def debug_trial(suite: Suite, options: RunOptions, choice: TrialChoice) -> dict[
         "replicate": task.replicate + 1,
         "fold": task.fold + 1,
         "settings": as_json(config.shown_settings),
-        "accuracy": None if outcome.metrics else task.accuracy(outcome),
-        "metrics": outcome.metrics,
+        "accuracy": None if task.metrics(outcome) else task.accuracy(outcome),
+        "metrics": task.metrics(outcome),
         "seconds": outcome.seconds,
         "engine": outcome.environment["engine"],
         "device": outcome.environment["device"],
@@ -128,7 +128,7 @@ def _summary(row: Row, metric: Metric) -> ConfigSummary:
         figures |= {"difference": comparison.difference, "interval_low": low, "interval_high": high}
         verdict = comparison.verdict
     rounded = {
-        key: float(f"{value:.9g}") if metric.is_own and key != "seconds" else round(value, 4)
+        key: float(f"{value:.9g}") if metric.in_own_units and key != "seconds" else round(value, 4)
         for key, value in figures.items()
         if value is not None
     }

@@ -161,7 +161,7 @@ def _level_gain(study: Findings, level: _ComparedLevel) -> str:
 
 def _gain_phrase(study: Findings, gain: float) -> str:
     metric, size = study.metric, Figures(study.metric).nonzero(abs(gain))
-    if not metric.is_own:
+    if not metric.in_own_units:
         return f"{'loses' if gain < 0 else 'gains'} {size} {metric.unit}"
     verb = "raises" if (gain > 0) == metric.higher_is_better else "lowers"
     return f"{verb if gain else 'changes'} {metric.label} by {size}"
@@ -203,7 +203,7 @@ def _tune(study: Findings, factor: Importance) -> Statement:
 
 
 def _leave(study: Findings, factors: Sequence[str]) -> Statement:
-    gain = f"improve {study.metric.label} by" if study.metric.is_own else "gain"
+    gain = f"improve {study.metric.label} by" if study.metric.in_own_units else "gain"
     rest = f" no level tried can {gain} more than {Figures(study.metric).margin}."
     baselines = [panel.baseline.config.settings for panel in study.panels]
     values = {name: baselines[0].get(name) for name in factors}
@@ -338,7 +338,7 @@ def _baseline(study: Findings) -> str:
     else:
         text += f" runs from {figures.score(low)} on {first.title}"
         text += f" to {figures.score(high)} on {last.title}"
-    return f"{text}; {figures.direction}." if metric.is_own else f"{text}."
+    return f"{text}; {figures.direction}." if metric.in_own_units else f"{text}."
 
 
 def _wrong_way(study: Findings) -> list[Statement]:

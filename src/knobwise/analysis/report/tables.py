@@ -149,7 +149,7 @@ def levels(study: Findings, panel: Panel) -> Table:
     guessing = f"guessing scores {figures.plain(panel.guessing)}"
     title += f" {figures.direction if study.metric.is_own else guessing}"
     header = ["level", "mean (min, max)", "fit", "diff.", "95% interval", "verdict"]
-    spare = header.index("fit") if study.metric.is_own else None
+    spare = header.index("fit") if study.metric.in_own_units else None
     return Table(title, header, "lrrrrl", rows, _notes(panel, study.metric), spare)
 
 
