@@ -227,8 +227,6 @@ def coverage_cases() -> dict[str, list[Case]]:
         World(replicates, 10, examples, metric, minority=0.1)
         for metric in metric_names(is_regression=False)
         for examples, replicates in ((500, 1), (500, 10), (2000, 3))
-            metric_names(is_regression=False), ((500, 1), (500, 10), (2000, 3))
-        )
     ]
     return {
         "plain": [(world, 93, 97 if world.replicates > 1 else 100) for world in plain],

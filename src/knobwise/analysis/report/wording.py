@@ -53,7 +53,7 @@ class Figures:
     @property
     def heading(self) -> str:
         """The heading of a column or an axis: `accuracy (%)`."""
-        if self.metric.is_own:
+        if self.metric.in_own_units:
             return self.metric.label
         return f"{self.metric.label} ({self._score_unit.strip()})"
 
@@ -69,7 +69,7 @@ class Figures:
     @property
     def gain(self) -> str:
         """What a gain is: `gain in points`, `gain, as a fall in val_loss`."""
-        if self.metric.is_own and not self.metric.higher_is_better:
+        if self.metric.in_own_units and not self.metric.higher_is_better:
             return f"gain, as a fall in {self.unit}"
         return f"gain in {self.unit}"
 
@@ -77,14 +77,14 @@ class Figures:
     def margin(self) -> str:
         """The margin with its unit: `1 point`, `0.01 nats`."""
         margin, unit = self.metric.margin, self.metric.unit
-        if self.metric.is_own:
+        if self.metric.in_own_units:
             return short_exponent(f"{float(f'{margin:.3g}'):g}")
         return f"1 {unit.removesuffix('s')}" if margin == 1 else f"{margin:g} {unit}"
 
     def plain(self, value: float | None) -> str:
         if value is None:
             return NO_VALUE
-        if self.metric.is_own:
+        if self.metric.in_own_units:
             return fitted(value, self._decimals)
         return f"{value:z.{self._decimals}f}"
 
@@ -96,7 +96,7 @@ class Figures:
         return f"{value:.{-math.floor(math.log10(abs(value)))}f}"
 
     def signed(self, value: float | None) -> str:
-        if value and self.metric.is_own:
+        if value and self.metric.in_own_units:
             return f"+{self.plain(value)}" if value > 0 else self.plain(value)
         return f"{value:+.{self._decimals}f}" if value else self.plain(value)
 

@@ -1,4 +1,4 @@
-"""The summary of one config: its scores, noise, learning curves and confusion matrix."""
+"""The summary of one config: its scores, noise, learning curves and mistakes."""
 
 from itertools import chain
 
@@ -9,6 +9,7 @@ from knobwise.analysis.statistics.anova import split_noise
 from knobwise.analysis.statistics.intervals import ALPHA, estimate
 from knobwise.analysis.statistics.items import Items
 from knobwise.analysis.statistics.replicates import Replicates
+from knobwise.analysis.statistics.residuals import residuals
 from knobwise.analysis.statistics.verdicts import gain
 from knobwise.records import ConfigRecord, Outcome
 
@@ -29,15 +30,18 @@ def summarise(replicates: Replicates, items: Items, metric: Metric) -> Summary:
         parameters=round(sum(parameters) / len(parameters)) if parameters else None,
         noise=None if own else split_noise(items, replicates.values, deterministic=deterministic),
         curves=_mean_curves(fits),
-        confusion=None if own else _confusion(items, replicates),
+        confusion=None if own or items.is_regression else _confusion(items, replicates),
+        residuals=residuals(items, replicates) if items.is_regression else None,
         beats_guessing=own or _beats_guessing(replicates, items, metric),
         cut_short=sum(_best_last(fit, replicates.config) for fit in fits) > len(fits) / 2,
     )
 
 
 def _beats_guessing(replicates: Replicates, items: Items, metric: Metric) -> bool:
-    lead = replicates.values.mean(axis=0, keepdims=True) - metric.definition.guess(items)
-    found = estimate(items, lead, step=metric.definition.step(items), deterministic=True)
+    definition = metric.definition
+    lead = replicates.values.mean(axis=0, keepdims=True) - definition.guess(items)
+    step, rounding = definition.step(items), definition.rounding(items)
+    found = estimate(items, lead, step=step, deterministic=True, rounding=rounding)
     return gain(found.difference, metric) > 0 and found.significant(ALPHA)
 
 
@@ -56,9 +60,7 @@ def _mean_curves(fits: list[Outcome]) -> dict[str, Curve]:
 
 def _confusion(items: Items, replicates: Replicates) -> Confusion:
     classes = len(items.class_sizes)
-    predicted = np.array(
-        [np.concatenate([fit.predicted for fit in folds]) for folds in replicates.fits.values()]
-    )
+    predicted = replicates.predicted_by(list(replicates.fits))
     cells, counts = np.unique(items.labels * classes + predicted, return_counts=True)
     return Confusion(classes, cells // classes, cells % classes, counts / len(predicted))
 

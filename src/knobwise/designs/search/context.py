@@ -10,6 +10,7 @@ import numpy as np
 from knobwise.analysis.analyse import metric_named
 from knobwise.analysis.findings import Metric
 from knobwise.analysis.own_metric import own_metric
+from knobwise.analysis.regression_metric import regression_metric
 from knobwise.analysis.selection.folds import held_back
 from knobwise.data.dataset import TEST, Dataset
 from knobwise.data.folds import assign_folds
@@ -42,7 +43,7 @@ class SearchContext:
     A job divides its own data, so for one this is `whole`.
     """
     metric: Metric
-    """A job's default margin and its digits are only known once its baseline has run."""
+    """In a job's or a label's own units, the default margin and the digits await the baseline."""
 
     @classmethod
     def of(cls, design: StudyDesign) -> "SearchContext":
@@ -56,8 +57,9 @@ class SearchContext:
 
     @classmethod
     def on(cls, study: Study, whole: FoldedData, part: FoldedData) -> "SearchContext":
-        manifest, across = study.empty_manifest(), list(study.across.values())
-        return cls(manifest, study.resolver, study.baseline, across, whole, part, _metric(manifest))
+        manifest, across = study.empty_manifest([whole.dataset]), list(study.across.values())
+        metric = _metric(manifest, whole.dataset)
+        return cls(manifest, study.resolver, study.baseline, across, whole, part, metric)
 
     @property
     def is_job(self) -> bool:
@@ -105,9 +107,11 @@ class SearchContext:
         return design
 
 
-def _metric(manifest: Manifest) -> Metric:
+def _metric(manifest: Manifest, dataset: Dataset) -> Metric:
     if manifest.goal:
         return own_metric(StudyRecord(manifest, {}, {}))
+    if dataset.is_regression:
+        return regression_metric(StudyRecord(manifest, {}, {}))
     assert manifest.margin is not None
     return metric_named(manifest.metric, manifest.margin)
 
