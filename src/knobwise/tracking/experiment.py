@@ -44,6 +44,7 @@ class Experiment:
     def __init__(self, store: Store, id: str) -> None:
         self._store, self._client, self.id = store, store.client, id
         self._config_runs: dict[str, Run] = {}
+        self._study_run = ""
 
     @classmethod
     def register(cls, store: Store, manifest: Manifest | SuiteManifest) -> "Experiment":
@@ -51,16 +52,19 @@ class Experiment:
         store.location.make_home()
         with store.explaining_errors():
             experiment = cls(store, open_experiment(store, manifest.name))
-        experiment._store_study(manifest)
+        experiment.store_manifest(manifest)
         return experiment
 
-    def _store_study(self, manifest: Manifest | SuiteManifest) -> None:
+    def store_manifest(self, manifest: Manifest | SuiteManifest) -> None:
+        """It replaces the one that this run stored before."""
         with self._locked():
             for kind in ("study", "config"):
                 condition = f"tags.`{names.KIND}` = '{kind}' AND attributes.status = 'RUNNING'"
                 for run in list(self._store.search([self.id], condition)):
                     self._store.retire(run.info.run_id, run.info.status)
-            self._study_run = self._store_manifest(manifest)
+            replaced, self._study_run = self._study_run, self._store_manifest(manifest)
+            if replaced and replaced != self._study_run:
+                self._store.retire(replaced, "FINISHED")
             if isinstance(manifest, Manifest):
                 self._store_configs(manifest)
                 self._manifest = manifest

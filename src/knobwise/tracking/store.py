@@ -153,13 +153,17 @@ class Store:
             identities.add(config.id)
             wanted.extend(trial for replicate in config.trials for trial in replicate)
         found: dict[str, list[TrialRun]] = {trial: [] for trial in wanted}
-        with self.explaining_errors():
-            for run in self._trial_runs(identities):
-                if run.trial in found:
-                    found[run.trial].append(run)
+        for run in self.config_trial_runs(identities):
+            if run.trial in found:
+                found[run.trial].append(run)
         for runs in found.values():
             runs.sort(key=lambda run: (run.start_time, run.run_id), reverse=True)
         return {trial: runs for trial, runs in found.items() if runs}
+
+    def config_trial_runs(self, configs: set[str]) -> Iterator[TrialRun]:
+        """The live runs of all the replicates of these configs, and perhaps of other configs."""
+        with self.explaining_errors():
+            yield from self._trial_runs(configs)
 
     def search(self, experiments: Sequence[str], condition: str) -> Iterator["Run"]:
         """Live runs, the newest first, each once even while others write and delete.

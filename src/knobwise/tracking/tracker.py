@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 from knobwise.records import (
     ConfigRecord,
@@ -21,6 +22,8 @@ from knobwise.tracking.pending import PendingRun
 from knobwise.tracking.searches import SearchRuns
 from knobwise.tracking.store import Store
 from knobwise.tracking.writer import Writer
+
+_Manifest = TypeVar("_Manifest", bound=Manifest | SuiteManifest)
 
 
 class Tracker:
@@ -61,7 +64,10 @@ class Tracker:
             self._writer = writer
         while self._unregistered:
             manifest = self._unregistered.pop(0)
-            self.experiments[manifest.name] = Experiment.register(self.store, manifest)
+            if known := self.experiments.get(manifest.name):
+                known.store_manifest(manifest)
+            else:
+                self.experiments[manifest.name] = Experiment.register(self.store, manifest)
 
     def close(self, *, interrupted: bool = False) -> None:
         """Wait until all that was added or logged is in the store."""
@@ -73,12 +79,18 @@ class Tracker:
                 self._writer.close(interrupted=interrupted)
 
     def add_study(self, manifest: Manifest) -> None:
-        self.manifests.append(manifest)
-        self._unregistered.append(manifest)
+        """A manifest replaces the one of the same name that was added earlier."""
+        self.manifests = _replacing(self.manifests, manifest)
+        self._unregistered = _replacing(self._unregistered, manifest)
 
     def add_suite(self) -> None:
         """Store the studies so far as the members of a suite."""
         self._unregistered.append(SuiteManifest(self.name, [one.name for one in self.manifests]))
+
+    def wait_for_writes(self, seconds: float) -> None:
+        """Until the trials that were logged are in the store, but no longer than this."""
+        if self._writer:
+            self._writer.wait(seconds)
 
     def name_proposal(self, config: str, name: str) -> None:
         self._proposal_names.setdefault(config, name)
@@ -130,3 +142,7 @@ class Tracker:
             if planned and (trial.replicate < len(planned.trials) or not is_proposal):
                 return manifest.name, self.experiments[manifest.name].config_run(config.id)
         return self.name, self.search_runs.config_run(config, self._proposal_names[config.id])
+
+
+def _replacing(manifests: list[_Manifest], new: _Manifest) -> list[_Manifest]:
+    return list({one.name: one for one in [*manifests, new]}.values())

@@ -112,6 +112,12 @@ class Writer:
         if self._is_full():
             raise self._no_room("the disk is full")
 
+    def wait(self, seconds: float) -> None:
+        """Until every run that was sent is written, but no longer than this."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and any(self._folder.glob("*.json")):
+            time.sleep(_IDLE_SECONDS)
+
     def _adopt_leftovers(self) -> None:
         for folder in self._folder.parent.glob("*/"):
             if folder != self._folder:
