@@ -70,9 +70,15 @@ def _print_export(finished: "FinishedExport") -> None:
         print_line(
             f"\nWrote the settings to {Path(out, 'export.json')}. Train your model with them."
         )
+        if about.task:
+            print_line("To have it saved too, return Result(labels, model=...) from `fit`.")
         return
     print_line(f"\nTrained on {about.examples:,} examples, and saved in {out}.")
-    print_line(f"Use it: knobwise predict {shlex.quote(out)} FILE")
+    trust = ""
+    if finished.is_pickle:
+        print_line("It holds types that only a pickle can save, and loading one can run any code.")
+        trust = " --trust"
+    print_line(f"Use it: knobwise predict {shlex.quote(out)} FILE{trust}")
     if finished.model_uri:
         print_line(f"In MLflow: {finished.model_uri}")
 
@@ -102,21 +108,36 @@ def _print_command(command: str, file: Path) -> None:
 @click.argument("file", default="-")
 @click.option("--text", metavar="COLUMN", help="The text column: its name, or its position from 0.")
 @click.option("--lines", is_flag=True, help="Take each line as a text, whatever it looks like.")
+@click.option(
+    "--keep", multiple=True, metavar="COLUMN", help="Copy this column too. May be repeated."
+)
+@click.option(
+    "--top", type=click.IntRange(min=1), metavar="K", help="Give only the K likeliest classes."
+)
+@click.option("--trust", is_flag=True, help="Load a pickled model, which can run any code.")
 @options.sheet
 @options.encoding
 @options.as_json
-def predict(folder: str, file: str, as_json: bool, **given: Any) -> None:
-    """Label texts with an exported model, and print them in order as CSV.
+def predict(
+    folder: str,
+    file: str,
+    keep: tuple[str, ...],
+    top: int | None,
+    trust: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Predict with an exported model, and print the answers in order as CSV.
 
     FILE is a table or has a text on each line. Without it, or with -, standard input is read.
     """
     from knobwise.data.labelled.file import ReadOptions
-    from knobwise.workflows.predict import load, texts_in, to_csv, to_json, with_class_names
+    from knobwise.workflows.predict import answers_for, load
 
-    predictor = load(folder)
-    texts = texts_in(None if file == "-" else Path(file), ReadOptions(**given))
-    answers = with_class_names(predictor.predict(texts), predictor.description)
+    path = None if file == "-" else Path(file)
+    with redirect_stdout(sys.stderr):  # a user's model may print
+        answers = answers_for(load(folder, trust=trust), path, ReadOptions(**given), keep, top)
     if as_json:
-        print_json(to_json(texts, answers, predictor.description.classes))
+        print_json(answers.to_json())
     else:
-        click.echo(to_csv(texts, answers).encode(), nl=False)  # as UTF-8, whatever the locale
+        click.echo(answers.to_csv().encode(), nl=False)  # as UTF-8, whatever the locale

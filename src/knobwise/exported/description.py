@@ -1,19 +1,13 @@
 """What an export says of itself. These classes, as JSON, are part of its stored format."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from knobwise.data.dataset import LabelType
+from knobwise.data.label_values import typed_labels
 
 ChosenBy = Literal["tune", "recipe", "verdict", "baseline", "user"]
 TaskName = Literal["classification", "regression"]
-_READERS: dict[LabelType, Callable[[str], Any]] = {
-    "text": str,
-    "integer": int,
-    "float": float,
-    "boolean": lambda name: name.lower() == "true",
-}
 
 
 @dataclass(frozen=True)
@@ -30,7 +24,7 @@ class Expected:
     how: str
     """Sentences on how it was measured, and on what it does not cover."""
     decimals: int | None = None
-    """The last decimal place that matters, for a job's own metric alone."""
+    """The last decimal place that matters, for a job's own metric and for regression."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +34,15 @@ class Column:
     name: str | int
     """Its position, if the table had no header."""
     type: str
+    """As `data show` gives it."""
+    dtype: str = ""
+    """pandas's name for it, or `ordered` for ordered categories. Empty for the data's text."""
+    values: list[Any] | None = None
+    """Its categories, unless there are very many."""
+    mark: str = "."
+    """The decimal mark of the training file."""
+    units: str = ""
+    """The percent or currency sign that it had there."""
 
 
 @dataclass(frozen=True)
@@ -70,4 +73,4 @@ class Description:
     @property
     def labels(self) -> list[Any]:
         """The classes, comparable with the user's own labels."""
-        return [_READERS[self.label_type](name) for name in self.classes]
+        return typed_labels(self.classes, self.label_type)

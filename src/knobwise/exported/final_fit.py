@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from knobwise.data.folds import stratified_sample
 from knobwise.search_spaces.config import Config
-from knobwise.trainable.contract import LabelledExamples, Result, Trial
+from knobwise.trainable.contract import Examples, LabelledExamples, Result, Trial
 from knobwise.wording import counted, duration
 
 log = logging.getLogger(__name__)
+
+_SAMPLE = 500
 
 
 def trial_on_all(config: Config, device: str, *, validate: bool) -> Trial:
@@ -24,6 +27,12 @@ def trial_on_all(config: Config, device: str, *, validate: bool) -> Trial:
         for part in (np.arange(len(dataset)), np.arange(0))
     )
     return replace(trial, train=everything, validation=nothing)
+
+
+def testing_a_sample(config: Config, trial: Trial) -> Trial:
+    """With some of its own examples to test, for a fit that must predict something."""
+    dataset = replace(config.data.dataset, parts=None)
+    return replace(trial, test=Examples(trial._inputs, stratified_sample(dataset, _SAMPLE, 0)))
 
 
 def fit_on_all(config: Config, device: str, *, validate: bool) -> tuple[Trial, Any]:

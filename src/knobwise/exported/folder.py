@@ -3,12 +3,15 @@
 import hashlib
 import json
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from knobwise import __version__
 from knobwise.errors import InputError
@@ -20,6 +23,7 @@ from knobwise.wording import quoted
 FORMAT = 2
 
 _INDEX = "export.json"
+_HIDDEN = ".knobwise-"
 _OF_MLFLOW = {"MLmodel", "conda.yaml", "python_env.yaml", "requirements.txt"}
 _NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 """No such path leads out of the folder."""
@@ -136,13 +140,31 @@ def replacing(target: Path) -> Iterator[Path]:
     with _writing(target):
         place = target.resolve()
         place.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".knobwise-", dir=place.parent) as scratch:
+        aside = place.with_name(f"{_HIDDEN}replaced-{place.name}")
+        _clear_up(place, aside)
+        with (
+            tempfile.TemporaryDirectory(prefix=_HIDDEN, dir=place.parent) as scratch,
+            FileLock(Path(scratch, "lock")),
+        ):
             draft = Path(scratch, "draft")
             draft.mkdir()
             yield draft
             check_target(target)
             _check_no_clash(draft, place)
-            _swap(draft, place, aside=place.with_name(f"{Path(scratch).name}-replaced"))
+            _swap(draft, place, aside)
+
+
+def _clear_up(place: Path, aside: Path) -> None:
+    """Deal with what an export that was killed has left. One that is alive holds its lock."""
+    for scratch in place.parent.glob(f"{_HIDDEN}????????"):
+        with suppress(OSError):  # it is locked, or is someone else's
+            if {"draft"} == {path.name for path in scratch.iterdir()} - {"lock"}:
+                with FileLock(scratch / "lock", timeout=0):
+                    shutil.rmtree(scratch)
+    if aside.is_dir() and place.exists():
+        _merge(aside, place)
+    elif aside.is_dir():
+        aside.rename(place)
 
 
 def _check_no_clash(draft: Path, place: Path) -> None:
@@ -164,7 +186,12 @@ def _swap(draft: Path, place: Path, aside: Path) -> None:
     finally:
         if not place.exists():
             aside.rename(place)
-    for path in own_files(aside):
+    _merge(aside, place)
+
+
+def _merge(aside: Path, place: Path) -> None:
+    """Delete the earlier export, its index last, and keep the user's files."""
+    for path in sorted(own_files(aside), key=lambda path: path == aside / _INDEX):
         path.unlink()
         for folder in path.relative_to(aside).parents[:-1]:
             with suppress(OSError):  # it is not empty

@@ -15,6 +15,13 @@ from knobwise.exported.description import Column, Description
 from knobwise.search_spaces.config import Config
 from knobwise.trainable.model import Model
 
+PICKLE = "model.pkl"
+"""The one name under which a pickle may be saved. `Predictor` loads it only if it is trusted."""
+
+
+class NotSavedError(Exception):
+    """A user's model cannot be saved, so the export has only its settings. The message says why."""
+
 
 @dataclass(frozen=True)
 class ModelFiles:

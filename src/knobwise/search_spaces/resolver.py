@@ -13,7 +13,7 @@ from knobwise.search_spaces.config import Config, FoldedData, OwnData
 from knobwise.search_spaces.document import Document
 from knobwise.search_spaces.places import Place
 from knobwise.trainable.command.model import CommandModel
-from knobwise.trainable.lookup import find_model
+from knobwise.trainable.lookup import find_model, is_estimator
 from knobwise.trainable.model import Model, SettingError
 from knobwise.trainable.resource import Resource
 
@@ -86,7 +86,10 @@ class Resolver:
             )
             raise self._document.error(_place(changes, "model") or ("model",), problem)
         if model.needs_text and not dataset.has_text:
-            problem = f"{model.name} needs a text, and {dataset.name} has none. Name it as `text`."
+            problem = (
+                f"{model.name} needs a text, and {dataset.name} has none. Name it as `text`, or "
+                "use a model for tables: boosting or linear-table."
+            )
             raise self._document.error(_place(changes, "model"), problem)
         resources = {
             key: listed
@@ -120,8 +123,9 @@ class Resolver:
         return self._resources[key, name, dataset]
 
     def model(self, spec: Any, place: Place) -> Model:
-        if not (isinstance(spec, str | Model) or callable(spec)):
-            problem = f"a model is one of {', '.join(MODELS)} or my_model.py:fit, not {spec!r}."
+        if not (isinstance(spec, str | Model) or callable(spec) or is_estimator(spec)):
+            ours = ", ".join(MODELS)
+            problem = f"a model is one of {ours}, an estimator or my_model.py:fit, not {spec!r}."
             raise self._document.error(place, problem)
         key = spec if isinstance(spec, str) else id(spec)
         if isinstance(spec, Model):

@@ -44,6 +44,7 @@ def log_model(store: Store, export: LoggedExport) -> str:
     client = store.client
     with store.explaining_errors():
         experiment = open_experiment(store, export.study)
+        _clear_interrupted(store, experiment)
         tags = texts({names.KIND: "export", names.NOTE: export.note})
         run = client.create_run(experiment, tags=tags, run_name="export").info.run_id
         metrics = [(name, 0, value) for name, value in export.metrics.items()]
@@ -57,3 +58,16 @@ def log_model(store: Store, export: LoggedExport) -> str:
         client.log_outputs(run, [LoggedModelOutput(model.model_id, step=0)])
         client.finalize_logged_model(model.model_id, "READY")
     return model.model_uri
+
+
+def _clear_interrupted(store: Store, experiment: str) -> None:
+    """Delete the unfinished run or the half-uploaded model of an export that was killed."""
+    client, ours = store.client, f"tags.`{names.KIND}` = 'export'"
+    runs = {run.info.run_id: run.info.status for run in client.search_runs([experiment], ours)}
+    unfinished = {run for run, status in runs.items() if status == "RUNNING"}
+    for model in client.search_logged_models([experiment]):
+        if model.source_run_id in runs and model.status == "PENDING":
+            client.delete_logged_model(model.model_id)
+            unfinished.add(model.source_run_id)
+    for run in unfinished:
+        client.delete_run(run)

@@ -47,6 +47,10 @@ class Model(ABC):
         """Its part of a config's identity."""
         return [self.name, self.version]
 
+    def is_deterministic(self, settings: Settings) -> bool:
+        """Whether the seed makes no difference with these settings."""
+        return self.deterministic
+
     def settings_for(self, dataset: Dataset) -> dict[str, Any]:
         """The defaults that depend on the data."""
         return {}

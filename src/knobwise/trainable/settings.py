@@ -69,6 +69,18 @@ def positive(key: str, value: Any) -> float:
     return float(value)
 
 
+def at_least_zero(key: str, value: Any) -> float:
+    if not _is_number(value) or value < 0:
+        raise refusal(key, "a number that is at least 0", value)
+    return abs(float(value))
+
+
+def share(key: str, value: Any) -> float:
+    if not _is_number(value) or not 0 < value <= 1:
+        raise refusal(key, "a number above 0 and at most 1", value)
+    return float(value)
+
+
 def positive_or_none(key: str, value: Any) -> float | None:
     if value is not None and (not _is_number(value) or value <= 0):
         raise refusal(key, "a number above 0, or null", value)

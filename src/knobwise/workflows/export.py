@@ -9,15 +9,20 @@ from typing import Any
 import numpy as np
 
 from knobwise.data.dataset import TEST, Dataset
+from knobwise.data.labelled.file import InputFile
+from knobwise.data.labelled.forms import read_table
+from knobwise.data.source import DataSource
 from knobwise.designs.study import StudyDesign
 from knobwise.errors import InputError, suggest
 from knobwise.exported import pyfunc
-from knobwise.exported.description import Description, TaskName
+from knobwise.exported.columns import with_notation
+from knobwise.exported.description import Column, Description, TaskName
 from knobwise.exported.folder import check_target, holds_a_model, own_files, replacing, save
-from knobwise.exported.saved_model import saved_form
+from knobwise.exported.saved_model import PICKLE, NotSavedError, SavedModel, saved_form
 from knobwise.search_spaces.changes import Change
 from knobwise.search_spaces.config import Config, FoldedData, OwnData
 from knobwise.search_spaces.datasets import load_entry
+from knobwise.search_spaces.keys import DataKeys
 from knobwise.tracking import Location, Store
 from knobwise.tracking.models import LoggedExport, log_model, write_model_files
 from knobwise.trainable.command.model import CommandModel
@@ -45,10 +50,12 @@ class FinishedExport:
     out: Path
     description: Description
     model_uri: str | None
-    """In the store. None for a user's model, and if the store could not take it."""
+    """In the store. None for settings alone, and if the store could not take it."""
+    is_pickle: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return {"out": str(self.out), **asdict(self.description), "model_uri": self.model_uri}
+        extras = {"model_uri": self.model_uri, "pickle": self.is_pickle}
+        return {"out": str(self.out), **asdict(self.description), **extras}
 
 
 def export_study(request: Request, options: ExportOptions) -> FinishedExport:
@@ -80,37 +87,67 @@ def export_study(request: Request, options: ExportOptions) -> FinishedExport:
         task=_task(data),
         **studied.options,
     )
-    if (form := saved_form(config.model)) is None:
+    if description.task and (form := saved_form(config.model)):
+        try:
+            return _with_model(form, design, config, description, store, options)
+        except NotSavedError as reason:
+            log.warning("The model %s cannot be saved. %s", config.model.name, reason)
+    with replacing(options.out) as draft:
         if holds_a_model(options.out):
             raise InputError(
                 f"{options.out} holds a model that predicts, and of {config.model.name} only the "
                 "settings can be saved. Name another folder with --out, or delete this one."
             )
-        with replacing(options.out) as draft:
-            save(draft, description, None)
-        return FinishedExport(options.out, description, None)
+        save(draft, description, None)
+    return FinishedExport(options.out, description, None)
 
-    whole = studied if options.sampled else _unsampled(design, config)
+
+def _with_model(
+    form: type[SavedModel],
+    design: StudyDesign,
+    config: Config,
+    description: Description,
+    store: Store,
+    options: ExportOptions,
+) -> FinishedExport:
+    studied = config.data.dataset
+    entry = design.study.keys.data[list(design.manifest.truths).index(studied.name)]
+    whole = studied
+    if entry.sample is not None and not options.sampled:
+        unsampled = entry.model_copy(update={"sample": None})
+        whole = load_entry(design.study, unsampled, needs_text=design.needs_text)
     final = _on_training_rows(design, config, whole)
     with replacing(options.out) as draft:
         model = form.train(final, options.device if config.model.gpu else "cpu")
         write_model_files(draft, pyfunc.__name__, model.requirements)
-        if expected := chosen.expected:
+        if expected := description.expected:
             how = [expected.how, "It is the config's score in other fits, not a test of this one."]
             if len(studied) < len(whole):
                 sample = counted(len(studied), "example")
                 how.append(f"Those had only the study's sample of {sample}.")
             expected = replace(expected, how=" ".join([*how, *model.caveats]))
-        examples, columns = len(final.data.dataset), list(model.columns)
+        examples, columns = len(final.data.dataset), _as_written(model.columns, design, entry)
         description = replace(description, examples=examples, expected=expected, columns=columns)
         save(draft, description, model.files)
-    return FinishedExport(options.out, description, _logged(store, options.out, description))
+    uri = _logged(store, options.out, description)
+    return FinishedExport(options.out, description, uri, PICKLE in model.files.files)
+
+
+def _as_written(columns: Sequence[Column], design: StudyDesign, entry: DataKeys) -> list[Column]:
+    """With the way in which the training file writes their numbers."""
+    if not any(column.type == "number" for column in columns):
+        return list(columns)
+    origin = entry.train if entry.path is None else entry.path
+    if isinstance(origin, str):
+        origin = design.study.document.folder_for(origin) / Path(origin).expanduser()
+    file = InputFile(origin, "the training file", DataSource.of(**entry.given))
+    return with_notation(columns, read_table(file), file)
 
 
 def _task(data: FoldedData) -> TaskName | None:
     if isinstance(data, OwnData):
         return None
-    return "regression" if data.dataset.is_regression else "classification"
+    return data.dataset.task
 
 
 def _command_line(config: Config) -> str | None:
@@ -126,16 +163,6 @@ def _data_named(design: StudyDesign, name: str | None) -> FoldedData:
     if name is not None and name not in found:
         raise InputError(f"The study has no data set {name!r}. {suggest(name, found)}")
     return found[name or next(iter(found))]
-
-
-def _unsampled(design: StudyDesign, config: Config) -> Dataset:
-    """The config's data with the rows that the study's `sample` leaves out."""
-    dataset = config.data.dataset
-    entry = design.study.keys.data[list(design.manifest.truths).index(dataset.name)]
-    if entry.sample is None:
-        return dataset
-    whole = entry.model_copy(update={"sample": None})
-    return load_entry(design.study, whole, needs_text=design.needs_text)
 
 
 def _on_training_rows(design: StudyDesign, config: Config, dataset: Dataset) -> Config:

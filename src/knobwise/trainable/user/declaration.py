@@ -5,7 +5,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from knobwise.errors import InputError
@@ -39,11 +39,9 @@ def of_function(name: str, function: Callable[..., Any]) -> Declaration:
 
 def of_source(name: str, text: str, function: str) -> Declaration | None:
     """Read it without running the file. None unless it is a plain `def` and plain literals."""
-    with warnings.catch_warnings(action="ignore"):
-        statements = ast.parse(text).body
     definition = None
     given: dict[str, Any] = {}
-    for statement in statements:
+    for statement in _parse(text).body:
         match statement:
             case ast.FunctionDef(name=defined, decorator_list=[]) if defined == function:
                 definition, given = statement, {}
@@ -62,9 +60,49 @@ def of_source(name: str, text: str, function: str) -> Declaration | None:
     return _declaration(name, given)
 
 
+def is_script(text: str, function: str) -> bool:
+    """Whether a file lacks this name, and importing it would parse our arguments or train."""
+    statements = [one for one in _parse(text).body if not _is_main_guard(one)]
+    if any(_may_change(statement, function) for statement in statements):
+        return False
+    words = {getattr(node, "attr", None) for node in ast.walk(_parse(text))}
+    has_guard = len(statements) < len(_parse(text).body)
+    runs = any(
+        isinstance(one, ast.For | ast.While | ast.With)
+        or (isinstance(one, ast.Expr) and isinstance(one.value, ast.Call))
+        for one in statements
+    )
+    takes_trial = any(isinstance(n, ast.arg) and n.arg == "trial" for n in ast.walk(_parse(text)))
+    return not takes_trial and (has_guard or runs or bool(words & {"parse_args", "argv"}))
+
+
+def may_give_model(text: str) -> bool:
+    """Whether source has a call that could fill `Result.model`."""
+    try:
+        calls = [node for node in ast.walk(_parse(text)) if isinstance(node, ast.Call)]
+    except SyntaxError:  # a notebook's cell
+        return True
+    for call in calls:
+        keys = {keyword.arg for keyword in call.keywords}
+        is_full = None in keys or len(call.args) > 3 or ast.Starred in map(type, call.args)
+        if "model" in keys or (is_full and ast.unparse(call.func).endswith("Result")):
+            return True
+    return False
+
+
+@lru_cache(maxsize=1)
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(text)
+
+
+def _is_main_guard(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
+
+
 def _may_change(statement: ast.stmt, function: str) -> bool:
     """Whether running a statement after the definition could replace or alter the function."""
-    if isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'":
+    if _is_main_guard(statement):
         return False
     names = (getattr(node, key, None) for node in ast.walk(statement) for key in _NAME_FIELDS)
     return any(name in (function, "*") for name in names)

@@ -41,6 +41,8 @@ class Fingerprint:
         """Where those imports may be found."""
         self.listings: dict[str, str] = {}
         """The text of each file or notebook cell that the code came from."""
+        self.packages: set[str] = set()
+        """The installed packages whose classes are used."""
         self.trail: list[str] = []
         """The variables that lead to the value in hand: after an error, to its cause."""
         self._known: dict[int, tuple[Any, bytes]] = {}
@@ -93,6 +95,7 @@ class Fingerprint:
 
     def _class(self, value: type) -> list[Any]:
         if not is_users(value.__module__):
+            self.packages.add(value.__module__.partition(".")[0])
             return ["class", value.__module__, value.__qualname__]
         members = {k: v for k, v in vars(value).items() if k not in _CLASS_BOOKKEEPING}
         return ["class", value.__name__, type(value), value.__bases__, *self._named(members)]

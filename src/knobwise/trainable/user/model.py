@@ -2,7 +2,6 @@
 
 import copy
 import os
-import pickle
 import traceback
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -19,14 +18,16 @@ from knobwise.hashing import digest
 from knobwise.registry import RESOURCES
 from knobwise.trainable import settings as check
 from knobwise.trainable.contract import Trial
+from knobwise.trainable.lookup import estimator_model, is_estimator
 from knobwise.trainable.model import Model, Settings
 from knobwise.trainable.user import declaration
-from knobwise.trainable.user.importer import importable, show_in_tracebacks
-from knobwise.trainable.user.sources import Sources, sources_of_file, sources_of_imports
+from knobwise.trainable.user.carried import Carried
+from knobwise.trainable.user.importer import importable
+from knobwise.trainable.user.sources import Sources, sources_of_file
 
 
 def user_model(spec: str | Callable[..., Any], base: Path) -> Model:
-    """The model for a callable, or for `my_model.py:fit` with the file relative to `base`."""
+    """The model for a callable, or for `my_model.py:name` with the file relative to `base`."""
     if callable(spec):
         return FunctionModel(spec, base)
     file, _, function = (spec, "", "fit") if spec.endswith(".py") else spec.rpartition(":")
@@ -38,13 +39,16 @@ def user_model(spec: str | Callable[..., Any], base: Path) -> Model:
         nearest = get_close_matches(path.name, beside, n=1)
         hint = f"Did you mean {nearest[0]!r}?" if nearest else "Paths are relative to the study."
         raise InputError(f"The model's file {path} does not exist. {hint}")
-    return FileModel(path, function, base)
+    model = FileModel(path, function, base)
+    return model.declared(base)
 
 
 class _UserModel(Model):
     resources = tuple(RESOURCES)
     _sources: Sources
     _defaults: dict[str, Any] | None
+    _texts: list[str]
+    """Its source, as far as that is known."""
 
     @abstractmethod
     def _load(self) -> Callable[..., Any]:
@@ -59,6 +63,14 @@ class _UserModel(Model):
         self.has_setting_called_model = "model" in (declared.defaults or {})
         self.gpu = declared.gpu
         self.deterministic = declared.deterministic
+
+    @property
+    def saved_model(self) -> str | None:  # type: ignore[override]
+        """A fit can take hours, so none is spent on a function that plainly returns no model."""
+        texts = [*self._texts, *(file.text for file in self._sources.files)]
+        if self._texts and not any(map(declaration.may_give_model, texts)):
+            return None
+        return "knobwise.exported.own_model:SavedOwnModel"
 
     def accepts(self, key: str) -> bool:
         return self._defaults is None or key in self._defaults
@@ -99,14 +111,31 @@ class FileModel(_UserModel):
         self._sources = sources_of_file(path, base)
         entry, *imported = self._sources.files
         self.version = digest([function, entry.text, {file.module: file.text for file in imported}])
-        declared = declaration.of_source(self.name, entry.text, function)
-        self._declare(declared or declaration.of_function(self.name, self._import_now()))
+        self._texts = [file.text for file in self._sources.files]
+
+    def declared(self, base: Path) -> Model:
+        """This model with its declaration read, or the estimator that the name turns out to be."""
+        declared = declaration.of_source(self.name, self._sources.files[0].text, self._function)
+        if declared is None:
+            found = self._import_now()
+            if is_estimator(found):
+                with self._running():
+                    return estimator_model(self.name, found, base)
+            declared = declaration.of_function(self.name, found)
+        self._declare(declared)
+        return self
 
     def _load(self) -> Callable[..., Any]:
         return getattr(import_module(self._sources.files[0].module), self._function)
 
-    def _import_now(self) -> Callable[..., Any]:
+    def _import_now(self) -> Any:
         entry = self._sources.files[0]
+        if declaration.is_script(entry.text, self._function):
+            raise InputError(
+                f"{entry.path} has no function {self._function!r}, and looks like a script. Study "
+                f"it as a command, as in `command: python {Path(entry.path).name} {{args}} --seed "
+                "{seed}` with a `metric` and no `data`, or give it a `def fit(settings, trial)`."
+            )
         try:
             with self._running():
                 module = import_module(entry.module)
@@ -118,12 +147,14 @@ class FileModel(_UserModel):
                 f"The model {self.name} cannot be imported. {place} raises "
                 f"{type(error).__name__}: {' '.join(str(error).split())}"
             ) from error
-        if callable(function := getattr(module, self._function, None)):
-            return function
+        found = getattr(module, self._function, None)
+        if callable(found) or is_estimator(found):
+            return found
         others = [
             name
             for name, value in vars(module).items()
-            if callable(value) and getattr(value, "__module__", None) == entry.module
+            if (callable(value) and getattr(value, "__module__", None) == entry.module)
+            or (is_estimator(value) and not isinstance(value, type))
         ]
         hint = suggest(self._function, others) if others else "Define it with (settings, trial)."
         raise InputError(f"{entry.path} has no function {self._function!r}. {hint}")
@@ -133,29 +164,14 @@ class FunctionModel(_UserModel):
     """Each fit gets a new copy of what the function captured, so no fold can leak into another."""
 
     def __init__(self, function: Callable[..., Any], base: Path) -> None:
-        from knobwise.trainable.user.fingerprint import Fingerprint
-        from knobwise.trainable.user.pickling import dumps
-
         self.name = _name(function)
         self._declare(declaration.of_function(self.name, function))
-        fingerprint = Fingerprint()
-        try:
-            code = fingerprint.of(function).hex()
-            self._pickled = dumps(function)
-        except Exception as error:  # An object's own way of pickling may raise anything.
-            culprit = f"`{' → '.join(fingerprint.trail)}`" if fingerprint.trail else "something"
-            raise InputError(
-                f"The model {self.name} uses {culprit}, which cannot be sent to another process "
-                f"({error}). Create it inside the function, or put the model in a file and name "
-                "it as my_model.py:fit."
-            ) from error
-        self._listings = {name: text for name, text in fingerprint.listings.items() if text}
-        self._sources = sources_of_imports(fingerprint.imports, [*fingerprint.folders, base])
-        self.version = digest([code, {file.module: file.text for file in self._sources.files}])
+        self._function = Carried(self.name, function, base)
+        self._sources, self.version = self._function.sources, self._function.version
+        self._texts = list(self._function.listings.values())
 
     def _load(self) -> Callable[..., Any]:
-        show_in_tracebacks(self._listings)
-        return pickle.loads(self._pickled)
+        return self._function.load()
 
 
 def _name(function: Callable[..., Any]) -> str:

@@ -1,0 +1,1 @@
+"""Models that are scikit-learn estimators: a user's, `boosting` and `linear-table`."""
