@@ -31,25 +31,31 @@ TOP, RIGHT, BOTTOM, LEFT = 10, 12, 44, 52
 """A plot's size and margins, in points."""
 _WIDEST_TICK = 30
 INK, MUTED, BAND = "#1d2530", "#5b6573", "#eef1f4"
+_AXIS, _GRID = "#c5ccd4", "#e6eaee"
 
 # Okabe and Ito's colours for colour-blind readers, and a shape to go with each.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d4d4d")
 _MARKERS = "os^DvPX<>"
+_VARIABLES = {
+    **{INK: "ink", MUTED: "muted", BAND: "band", _AXIS: "axis", _GRID: "grid"},
+    **{"#ffffff": "page", _COLOURS[0]: "blue", _COLOURS[-1]: "grey"},
+}
+"""The colours that the style sheet changes in dark mode. Any other must suit both modes."""
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "text.color": INK,
     "font.size": 12,
-    "axes.edgecolor": "#c5ccd4",
+    "axes.edgecolor": _AXIS,
     "axes.labelcolor": MUTED,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
     "axes.axisbelow": True,
-    "grid.color": "#e6eaee",
+    "grid.color": _GRID,
     "lines.linewidth": 1.5,
-    "xtick.color": "#c5ccd4",
-    "ytick.color": "#c5ccd4",
+    "xtick.color": _AXIS,
+    "ytick.color": _AXIS,
     "xtick.labelcolor": MUTED,
     "ytick.labelcolor": MUTED,
 }
@@ -160,6 +166,10 @@ def shorten(name: str, width: float) -> str:
     return short
 
 
+def _variable(colour: re.Match[str]) -> str:
+    return f"var(--{_VARIABLES[colour[0]]})" if colour[0] in _VARIABLES else colour[0]
+
+
 def to_svg(axes: Axes, description: str) -> Markup:
     """The plot as an SVG element whose ids clash with no other plot's."""
     assert isinstance(axes.figure, Figure)
@@ -173,6 +183,7 @@ def to_svg(axes: Axes, description: str) -> Markup:
     def minify(tag: re.Match[str]) -> str:
         text = re.sub(r'<g id="[^"]*"|\s+', lambda m: "<g" if m[0][0] == "<" else " ", tag[0])
         text = re.sub(r"(\.\d\d)\d+|font(-family)?: [^;\"]*'[^;\"]*;? ?", r"\1", text)
+        text = re.sub(r"(?:(?<=fill: )|(?<=stroke: ))#[0-9a-f]{6}", _variable, text)
         return re.sub(r'( id="|href="#|url\(#)', rf"\1p{prefix}", text)
 
     body = re.sub(r">\s*\n\s*<", "><", re.sub(r"<[^>]+>", minify, drawn))
