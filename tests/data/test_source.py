@@ -119,6 +119,9 @@ def test_the_description_is_json_with_fixed_fields(save, show):
     assert shown.pop("notes")
     assert "Very rare" in shown.pop("warnings")[0]
     assert shown == {
+        "task": "classification",
+        "label_range": None,
+        "columns": [],
         "rows": 7,
         "classes": {"neg": 3, "pos": 4},
         "text_column": "text",

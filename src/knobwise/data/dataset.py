@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from knobwise.data.column_types import ColumnType, column_type
 from knobwise.data.groups import numbered, repeats
 from knobwise.hashing import digest, digest_integers
 from knobwise.registry import FEATURES
@@ -48,6 +49,10 @@ class Dataset:
     notes: tuple[str, ...] = ()
     """How the data was understood. Like `warnings`, these are plain text, never markup."""
     warnings: tuple[str, ...] = ()
+    parsed: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The columns that are strings in `rows`, as `table` has them."""
+    plain: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The columns of `rows` that are more than plain numbers and strings, reduced to those."""
     _features: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -60,6 +65,16 @@ class Dataset:
     @property
     def task(self) -> Task:
         return "regression" if self.is_regression else "classification"
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """`rows` for a learner: `$1,200`, `true` and ISO dates are values, and `''` is missing."""
+        return _overlaid(self.rows, self.parsed)
+
+    @cached_property
+    def types(self) -> dict[Hashable, ColumnType]:
+        """Of the columns of `table`."""
+        return {name: column_type(cells) for name, cells in self.table.items()}
 
     def feature(self, name: str) -> Any:
         """One of `registry.FEATURES`. It is computed once, and travels with the data set."""
@@ -74,18 +89,28 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of all that decides a model's predictions. The name and notes do not count."""
+        """A hash of all that decides a model's predictions, but for `types_fingerprint`.
+
+        The name and notes do not count.
+        """
+        rows = _overlaid(self.rows, self.plain)
         return digest(
             {
                 "texts": _digest_texts(self.texts),
                 "labels": _digest_column(pd.Series(self.labels))[1],
                 "classes": self.classes,
-                "rows": [[str(name), _digest_column(cells)] for name, cells in self.rows.items()],
+                "rows": [[str(name), _digest_column(cells)] for name, cells in rows.items()],
                 **self.options,
                 "groups": None if self.groups is None else digest_integers(self.groups),
                 "parts": None if self.parts is None else digest_integers(self.parts),
             }
         )
+
+    @cached_property
+    def types_fingerprint(self) -> str | None:
+        """A hash of what `plain` leaves out, if anything. It is nothing to a model of texts."""
+        typed = [self.rows[name] for name in self.plain]
+        return digest([_digest_typed(cells) for cells in typed]) if typed else None
 
     def take(self, examples: np.ndarray) -> "Dataset":
         """The examples with these indices, in this order."""
@@ -94,6 +119,8 @@ class Dataset:
             texts=[self.texts[index] for index in examples.tolist()],
             labels=self.labels[examples],
             rows=self.rows.iloc[examples].reset_index(drop=True),
+            parsed=self.parsed.reindex(examples).reset_index(drop=True),
+            plain=self.plain.reindex(examples).reset_index(drop=True),
             groups=None if self.groups is None else numbered(self.groups[examples]),
             parts=None if self.parts is None else self.parts[examples],
         )
@@ -110,6 +137,20 @@ class Feature(ABC):
     @staticmethod
     @abstractmethod
     def compute(dataset: Dataset) -> Any: ...
+
+
+def _overlaid(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    if others.columns.empty:
+        return rows
+    return pd.DataFrame({name: others.get(name, cells) for name, cells in rows.items()})
+
+
+def _digest_typed(cells: pd.Series) -> list[Any]:
+    kind = [str(cells.name), str(cells.dtype)]
+    if cells.dtype == "category":
+        kind += [str(cells.cat.ordered), *map(repr, cells.cat.categories.tolist())]
+    values = (cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells.tolist())
+    return [kind, _digest_texts([repr(value) for value in values])]
 
 
 def _digest_texts(texts: Sequence[str]) -> str:

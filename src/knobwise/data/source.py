@@ -13,7 +13,9 @@ import pandas as pd
 from knobwise.data.dataset import TEST, TRAIN, VALIDATION, Dataset, Task
 from knobwise.data.folds import stratified_sample
 from knobwise.data.groups import repeats
+from knobwise.data.labelled.columns import holds_features
 from knobwise.data.labelled.file import InputFile, ReadOptions, Role
+from knobwise.data.labelled.forms import read_table
 from knobwise.data.labelled.reading import read_labelled
 from knobwise.data.remarks import with_remarks
 from knobwise.errors import InputError
@@ -66,23 +68,46 @@ def load_dataset(source: DataSource, *, base: Path, seed: int, needs_text: bool 
         columns = listed([quoted(name) for name in dataset.rows.columns], 30) or "none"
         raise files[0].refusal(
             "this model needs a text, and no column was found or named to hold one. Name it with "
-            f"--text (beside the label there is {columns}), or use a model of your own."
+            f"--text (beside the label there is {columns}), or use `boosting`, a scikit-learn "
+            "estimator or a model of your own."
         )
     return dataset
 
 
+def is_table(source: DataSource, *, base: Path) -> bool:
+    """Whether a first study should learn from the columns, with `text: false`, and not from a text.
+
+    It is so if the file has no text, or only a short one, such as an address, among other columns.
+    """
+    _check(source)
+    if source.is_named:
+        return False
+    file = _files(source, base)[TRAIN]
+    return holds_features(read_table(file), file)
+
+
 def describe(source: DataSource, *, base: Path) -> dict[str, Any]:
     """How the data is understood, as JSON data. A sample is drawn with seed 0."""
-    dataset, files = _read(source, base, 0, needs_text=True)
+    as_table = is_table(source, base=base)
+    source = replace(source, text=False) if as_table else source
+    dataset, files = _read(source, base, 0, needs_text=not as_table)
     counts = [] if dataset.is_regression else np.bincount(dataset.labels).tolist()
     counts += [0] * (len(dataset.classes) - len(counts))
     columns = files[0].columns if files and files[0].has_columns else {}
     skipped = [(own, *skip) for own in files for skip in own.skipped.items()]
     return {
         "rows": len(dataset),
+        "task": dataset.task,
         "classes": dict(zip(dataset.classes, counts, strict=True)),
         "text_column": columns.get(Role.TEXT),
         "label_column": columns.get(Role.LABEL),
+        "label_range": [float(dataset.labels.min()), float(dataset.labels.max())]
+        if dataset.is_regression
+        else None,
+        "columns": [
+            {"name": name, "type": dataset.types[name], "missing": int(cells.isna().sum())}
+            for name, cells in dataset.table.items()
+        ],
         "encoding": files[0].encoding if files else None,
         "duplicates": len(dataset) - int(repeats(dataset.texts).max()) - 1,
         "skipped": sum(len(places) for _, _, places in skipped),

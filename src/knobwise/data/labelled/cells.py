@@ -53,7 +53,10 @@ def is_number(cell: str) -> bool:
 
 
 def typed(column: pd.Series) -> np.ndarray | list[str]:
-    """Integers or floats if every cell that is not missing is a number; else the trimmed cells."""
+    """Integers or floats if every cell that is not missing is a number; else the trimmed cells.
+
+    Trials' identities are hashes of this, so it must stay as it is. `Numerals` knows more forms.
+    """
     cells = column.str.strip()
     codes, distinct = pd.factorize(cells)
     present = ~distinct.str.lower().isin(MISSING)
@@ -72,10 +75,3 @@ def typed(column: pd.Series) -> np.ndarray | list[str]:
     floats = np.full(len(distinct), np.nan)
     floats[present] = list(map(float, numbers.tolist()))
     return floats[codes]
-
-
-def stray_text(cells: list[str]) -> str | None:
-    """A cell that keeps a column of nearly all numbers from being read as numbers."""
-    present = [cell for cell in cells[:10_000] if cell.lower() not in MISSING]
-    others = [cell for cell in present if not is_number(cell)]
-    return others[0] if others and 5 * len(others) <= len(present) else None

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from knobwise.data.labelled import headings
-from knobwise.data.labelled.cells import STRING, Name, as_cells, is_number
+from knobwise.data.labelled.cells import STRING, Name, as_cells
 from knobwise.data.labelled.file import InputFile, Role
+from knobwise.data.labelled.numerals import is_amount
 from knobwise.errors import suggest
 from knobwise.wording import listed, printable, quoted
 
 _WORD = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{1,2}|(?<!\S)[^\s\w]*[^\W\d_]\S*")
 """Roughly a word, in scripts with spaces and in those without."""
 _FEW_VALUES = 50
+_MOST_OFFERED = 12
 
 
 def with_roles(table: pd.DataFrame, file: InputFile) -> pd.DataFrame:
@@ -48,22 +50,47 @@ def with_roles(table: pd.DataFrame, file: InputFile) -> pd.DataFrame:
     if label is None:
         label = _only(_called(free(), headings.CERTAIN_LABEL), "label", file)
     if options.text is None and text is None:
-        text = _text(_called(free(), headings.CERTAIN_TEXT) or _texts(free()), file)
+        candidates = _called(free(), headings.CERTAIN_TEXT) or _texts(free())
+        if len(_varied(candidates)) < 2 or not _are_features(free()):
+            text = _text(candidates, file)
     if label is None:
         label = _only(_labels(free(), has_text=text is not None), "label", file)
     if label is None:
         raise file.refusal(
             "no column looks like a label, which has a few values that recur. Name it with "
-            f"--label. The columns are {listed([quoted(name) for name in table], 30)}."
+            "--label, also if it holds amounts to predict. The columns are "
+            f"{listed([quoted(name) for name in table], 30)}."
         )
     if options.text is None and text is None:
         text = _text(_short_texts(free()), file)
+    if options.text is None and text is not None and not _is_called_text(text):
+        file.warnings += [
+            f"The column {quoted(column.name)} is empty, so {quoted(text)} was taken for the text. "
+            "If that is wrong, save the file again with its texts."
+            for column in free()
+            if _is_called_text(column.name) and not column.sample
+        ]
 
     roles = {Role.TEXT: text, Role.LABEL: label, Role.GROUP: group}
     file.columns = {role: name for role, name in roles.items() if name is not None}
     cells = {role: as_cells(table[name]) for role, name in file.columns.items()}
     others = [name for name in usable if file.has_columns and name not in (text, label)]
     return pd.DataFrame({**cells, **{name: table[name] for name in others}})
+
+
+def holds_features(table: pd.DataFrame, file: InputFile) -> bool:
+    """Whether a study should learn from the table's columns, and not from a text among them."""
+    options = file.options
+    if options.text is not None or not file.has_columns:
+        return options.text is False
+    given = (_named(table, options.label, file), _named(table, options.group, file))
+    taken = {*given, *_dropped(table, file)}
+    columns = [_Column(n, table[n]) for n in table if n not in taken and _is_data(table, n)]
+    if options.label is None:
+        has_text = bool(_called(columns, headings.CERTAIN_TEXT) or _varied(_texts(columns)))
+        labels = _called(columns, headings.CERTAIN_LABEL) or _labels(columns, has_text=has_text)
+        columns = [column for column in columns if not labels or column is not labels[-1]]
+    return _are_features(columns)
 
 
 def choose_text(table: pd.DataFrame, file: InputFile) -> Name:
@@ -131,7 +158,7 @@ def _is_data(table: pd.DataFrame, name: Name) -> bool:
     return any(map(str.strip, cells))
 
 
-@dataclass
+@dataclass(eq=False)
 class _Column:
     """A column, with statistics of its cells that are computed when first needed."""
 
@@ -162,7 +189,11 @@ class _Column:
     @property
     def is_numeric(self) -> bool:
         few = self.sample[:200]
-        return 2 * sum(map(is_number, few)) > len(few)
+        return 2 * sum(map(is_amount, few)) > len(few)
+
+    @property
+    def is_measurement(self) -> bool:
+        return self.is_numeric and any(re.search(r"[.,]\d*[1-9]", cell) for cell in self.sample)
 
     @property
     def is_categorical(self) -> bool:
@@ -176,6 +207,35 @@ class _Column:
 
 def _called(columns: list[_Column], names: frozenset[str]) -> list[_Column]:
     return [column for column in columns if headings.plain(column.name) in names]
+
+
+def _is_called_text(name: Name) -> bool:
+    return bool(headings.words(name) & headings.LIKELY_TEXT)
+
+
+def _varied(columns: list[_Column]) -> list[_Column]:
+    return [column for column in columns if not column.has_few_values]
+
+
+def _are_features(columns: list[_Column]) -> bool:
+    """Whether these have no text, or only a short one, such as an address, among several others."""
+    if _called(columns, headings.CERTAIN_TEXT):
+        return False
+    texts = _varied(_texts(columns) or _short_texts(columns))
+    names = {text.name for text in texts}
+    rest = [
+        column
+        for column in columns
+        if column.name not in names
+        and (column.is_numeric or column.is_categorical)
+        and column.distinct > 1
+        and not headings.words(column.name) & {"id", "index"}
+    ]
+    for text in texts:
+        words, others = (4, 4) if _is_called_text(text.name) else (8, 2)
+        if text.mean_words >= words or len(rest) < others:
+            return False
+    return True
 
 
 def _texts(columns: list[_Column]) -> list[_Column]:
@@ -204,6 +264,9 @@ def _labels(columns: list[_Column], *, has_text: bool) -> list[_Column]:
         least = min((column.distinct, column.mean_words) for column in filled)
         recurring = [column for column in filled if (column.distinct, column.mean_words) == least]
     named = [column for column in recurring if headings.words(column.name) & headings.LIKELY_LABEL]
+    words = [column for column in recurring if not column.is_numeric]
+    if not has_text and words == [one for one in recurring if not one.is_measurement]:
+        recurring = words or recurring
     return named or _well_filled(recurring) or _called(columns, headings.LIKELY_LABEL)
 
 
@@ -222,21 +285,23 @@ def _well_filled(columns: list[_Column]) -> list[_Column]:
 
 def _text(candidates: list[_Column], file: InputFile) -> Name | None:
     """The one candidate for the text. A few recurring values are none, unless called `text`."""
-    varied = [column for column in candidates if not column.has_few_values]
-    return _only(_called(candidates, headings.CERTAIN_TEXT) or varied, "text", file)
+    return _only(_called(candidates, headings.CERTAIN_TEXT) or _varied(candidates), "text", file)
 
 
 def _only(candidates: list[_Column], role: str, file: InputFile) -> Name | None:
     """The name of the one candidate for a role, if there is any. Several are refused."""
     if len(candidates) < 2:
         return candidates[0].name if candidates else None
+    if len(candidates) > _MOST_OFFERED:  # words and the last column are the likeliest
+        last = candidates[-1]
+        candidates = sorted(candidates, key=lambda one: (one.is_numeric, one is not last))
     shown = [
         f"{quoted(column.name)} (such as {quoted(''.join(as_cells(column.filled.head(1))))})"
         for column in candidates
     ]
     message = (
-        f"the {role} could be in any of the columns {listed(shown, 12)}. Name it with --{role} "
-        f"(`{role}:` in a study file)."
+        f"the {role} could be in any of the columns {listed(shown, _MOST_OFFERED)}. Name it with "
+        f"--{role} (`{role}:` in a study file)."
     )
     if role == "text":
         message += " For a model of your own that needs no text, say `text: false`."

@@ -71,12 +71,16 @@ class InputFile:
     columns: dict[Role, Name] = field(default_factory=dict)
     text_columns: set[Name] = field(default_factory=set)
     """Those that a table with types declares to be text, whatever they look like."""
+    declared: dict[Name, pd.Series] = field(default_factory=dict)
+    """Of a table with types, the columns that were turned into cells, as they were before."""
     above: list[int] = field(default_factory=list)
     """The places of the titles and such above the table."""
     empty: list[int] = field(default_factory=list)
     """The places of the table's rows of empty cells, which are left out without being counted."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """Of the other columns: warnings if the study may learn from those, and otherwise notes."""
     skipped: dict[str, list[Place]] = field(default_factory=dict)
     """The places of the rows left out for each reason, which completes "Skipped 2 rows ..."."""
 

@@ -11,6 +11,8 @@ from knobwise.data.labelled.limits import check_limit, check_size
 from knobwise.wording import printable
 
 PARQUET = b"PAR1"
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+"""Python's own, in a column of objects. They are read as NumPy's."""
 
 
 def read_frame(frame: pd.DataFrame, file: InputFile) -> pd.DataFrame:
@@ -31,7 +33,14 @@ def read_frame(frame: pd.DataFrame, file: InputFile) -> pd.DataFrame:
         if pd.api.types.infer_dtype(cells.head(100).tolist()) == "string"
     }
     table = pd.DataFrame(dict(zip(names, map(_column, series), strict=True)))
-    return table.set_axis(range(1, len(table) + 1))
+    places = range(1, len(table) + 1)
+    file.declared = {
+        name: cells.set_axis(places).rename(name)
+        for name, cells in zip(names, series, strict=True)
+        if table[name].dtype == STRING
+        and not (cells.dtype == object and pd.api.types.infer_dtype(cells) in _NUMBERS)
+    }
+    return table.set_axis(places)
 
 
 def read_parquet(data: bytes, file: InputFile) -> pd.DataFrame:
@@ -45,11 +54,26 @@ def read_parquet(data: bytes, file: InputFile) -> pd.DataFrame:
         table = parquet.read().flatten()
         table.validate(full=True)
         frame = table.to_pandas(ignore_metadata=True)
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        _restore_types(frame, parquet.schema_arrow)
+    except (pyarrow.ArrowException, OSError, ValueError, LookupError, TypeError) as error:
         raise file.refusal(
             f"this Parquet file is damaged ({printable(str(error))}). Copy or save it again."
         ) from error
     return read_frame(frame.drop(columns="__index_level_0__", errors="ignore"), file)
+
+
+def _restore_types(frame: pd.DataFrame, schema: pyarrow.Schema) -> None:
+    """Give back the types that Parquet lacks, which pandas notes beside the data."""
+    for column in (schema.pandas_metadata or {}).get("columns", ()):
+        name, kind = column["field_name"], column["numpy_type"]
+        if name not in frame or frame[name].dtype == "category":
+            continue
+        if column["pandas_type"] == "categorical":
+            frame[name] = frame[name].astype(
+                pd.CategoricalDtype(ordered=column["metadata"]["ordered"])
+            )
+        elif kind == "boolean":
+            frame[name] = frame[name].astype(kind)
 
 
 def _column(values: pd.Series) -> pd.Series:

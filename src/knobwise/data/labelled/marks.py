@@ -33,7 +33,8 @@ class DecimalMarks:
         if is_sure:
             self._file.notes.append(said)
         else:
-            self._file.warnings.append(
+            is_label = name == self._file.columns.get(Role.LABEL)
+            (self._file.warnings if is_label else self._file.doubts).append(
                 f"{said} It could be either. If that is wrong, save the numbers with no thousands "
                 "separator and with a decimal point."
             )
@@ -44,6 +45,8 @@ class DecimalMarks:
         separator = self._file.separator
         if self._in_use == {POINT}:
             return POINT, True
+        if separator is None and not self._in_use and numerals.units <= {"", "%"}:
+            return POINT, True  # a workbook's or JSON's own numbers
         if self._in_use == {COMMA} and separator is not None:
             return COMMA, separator != COMMA
         # Decimals cut to three places do not stand beside bare whole numbers, nor count money.

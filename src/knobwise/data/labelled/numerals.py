@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute
 
-from knobwise.data.labelled.cells import MISSING, STRING
+from knobwise.data.labelled.cells import MISSING, STRING, is_number
 
 POINT, COMMA = ".", ","
 """The decimal marks. Whichever a column does not use may part its thousands."""
@@ -41,7 +41,10 @@ def _pattern(mark: str) -> str:
     if mark == POINT:
         grouped.append(r"[1-9]\d?(?:,\d\d)+,\d\d\d")  # lakhs and crores
     digits = rf"(?:\d+|{'|'.join(grouped)})(?:[{mark}]\d*)?|[{mark}]\d+"
-    return rf"(?i)[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity)"
+    return rf"(?i:[+-]?(?:(?:{digits})(?:e[+-]?\d+)?|inf|infinity))"
+
+
+_AMOUNT = re.compile(f"{_pattern(POINT)}|{_pattern(COMMA)}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +136,14 @@ def are_numerals(cells: Collection[str]) -> bool:
 
 def is_numeral(cell: str) -> bool:
     return bool(re.fullmatch(_BARE, cell) or _taken_apart(cell)[0])
+
+
+def is_amount(cell: str) -> bool:
+    """Whether a cell is a number, in any spelling. A date or a code like `007` is none."""
+    if is_number(cell):
+        return True
+    digits = _taken_apart(cell.strip())[0]
+    return bool(digits and _AMOUNT.fullmatch(digits) and not re.match(r"[+-]?0\d", digits))
 
 
 def _matching(cells: pd.Index, pattern: str) -> np.ndarray:

@@ -1,7 +1,6 @@
 """From a labelled file, or the files of a fixed split, to a data set."""
 
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -9,12 +8,13 @@ import pandas as pd
 from knobwise.data.dataset import Dataset, LabelType
 from knobwise.data.groups import grouped, hashed, joined, repeats
 from knobwise.data.labelled import amounts, labels
-from knobwise.data.labelled.cells import STRING, Name, as_cells, stray_text, typed
 from knobwise.data.labelled.columns import with_roles
 from knobwise.data.labelled.file import InputFile, Role
 from knobwise.data.labelled.forms import read_table
 from knobwise.data.labelled.limits import check_limit
 from knobwise.data.labelled.marks import DecimalMarks
+from knobwise.data.labelled.others import other_columns, other_names
+from knobwise.data.suspects import column_warnings
 from knobwise.wording import listed, quoted
 
 
@@ -51,7 +51,9 @@ def read_labelled(
         if len(values) < len(table):
             table = pd.concat(table[list(first.columns)] for table in tables)
             groups, same = _groups(table)
-    rows = _other_columns(tables, first)
+    others = other_columns(tables, inputs, marks)
+    uses_columns = Role.TEXT not in table or (not needs_text and others.rows.shape[1] > 2)
+    (first.warnings if uses_columns else first.notes).extend(first.doubts)
 
     notes, warnings = [], []
     for file in inputs:
@@ -74,14 +76,19 @@ def read_labelled(
         table[Role.TEXT].tolist() if Role.TEXT in table else [""] * len(table),
         values,
         names,
-        pd.DataFrame(rows, index=pd.RangeIndex(len(table))),
+        others.rows,
         groups=groups,
         parts=np.repeat(list(files), list(map(len, tables))) if later else None,
         has_text=Role.TEXT in table,
         label_type=label_type,
         notes=tuple(notes),
         warnings=tuple(warnings),
+        parsed=others.parsed,
+        plain=others.plain,
     )
+    if uses_columns:
+        warnings += column_warnings(dataset, first.columns.get(Role.GROUP))
+        dataset = replace(dataset, warnings=tuple(warnings))
     return dataset, same
 
 
@@ -124,7 +131,7 @@ def _usable_rows(table: pd.DataFrame, file: InputFile, *, needs_text: bool) -> p
             raise file.refusal(f"the text column {name} is empty. Name another with --text.")
         longest = file.places(table.index[[lengths.argmax()]].tolist())
         check_limit("characters", lengths.max(), f"{file.name}, {longest},")
-        if needs_text or not _others(table):
+        if needs_text or not other_names(table):
             skipped["with no text"] = (lengths == 0) & ~unlabelled
     for reason in sorted(skipped, key=lambda reason: skipped[reason].argmax()):  # as in the file
         file.skip(reason, table.index[skipped[reason]].tolist())
@@ -134,36 +141,12 @@ def _usable_rows(table: pd.DataFrame, file: InputFile, *, needs_text: bool) -> p
     return table[kept]
 
 
-def _others(table: pd.DataFrame) -> list[Name]:
-    return [name for name in table if not isinstance(name, Role)]
-
-
 def _roles_note(table: pd.DataFrame, file: InputFile) -> str:
     names = {role: quoted(name) for role, name in file.columns.items()}
     text = f"The text is column {names[Role.TEXT]}" if Role.TEXT in names else "There is no text"
     note = f"{text}, and the label is column {names[Role.LABEL]}"
     if Role.GROUP in names:
         note += f"; rows with the same {names[Role.GROUP]} stay together"
-    if others := _others(table):
+    if others := other_names(table):
         note += f". The other columns are {listed([quoted(name) for name in others])}"
     return note + "."
-
-
-def _other_columns(
-    tables: list[pd.DataFrame], file: InputFile
-) -> dict[Name, np.ndarray | list[str]]:
-    """The columns that all these tables have, end to end, each as numbers if it can be."""
-    columns: dict[Name, np.ndarray | list[str]] = {}
-    for name in dict.fromkeys(chain.from_iterable(map(_others, tables))):
-        pieces = [table[name] for table in tables if name in table]
-        if len(pieces) < len(tables):
-            file.notes.append(f"Left out the column {quoted(name)}, which some files lack.")
-        elif all(piece.dtype != STRING for piece in pieces):
-            columns[name] = np.concatenate(pieces)
-        else:
-            column = columns[name] = typed(pd.concat(map(as_cells, pieces)))
-            if isinstance(column, list) and (stray := stray_text(column)):
-                file.notes.append(
-                    f"The column {quoted(name)} stays text, as {quoted(stray)} is not a number."
-                )
-    return columns
