@@ -25,6 +25,7 @@ class Inputs:
     rows: pd.DataFrame
     feature: Callable[[str], Any]
     """`Dataset.feature`."""
+    table: Callable[[], pd.DataFrame] = pd.DataFrame
 
 
 class Examples:
@@ -45,6 +46,11 @@ class Examples:
     def rows(self) -> pd.DataFrame:
         """The columns other than the text and the label."""
         return self._inputs.rows.iloc[self._indices].reset_index(drop=True)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """`rows` for a learner: `$1,200`, `true` and ISO dates are values, and `''` is missing."""
+        return self._inputs.table().iloc[self._indices].reset_index(drop=True)
 
     @cached_property
     def tokens(self) -> "Tokens":
