@@ -63,7 +63,7 @@ class Predictor:
         keep: Name | Sequence[Name] = (),
         top: int | None = None,
     ) -> pd.DataFrame:
-        """A row for each one given, in order: its `label`, and `p_CLASS` if there are probabilities.
+        """A row for each one given, in order: its `label`, and any probabilities as `p_CLASS`.
 
         `texts` is one string, several, or a frame whose `text` column may be named. A missing
         value is an empty text. A table's model takes a frame, a dict of columns or a list of rows.

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
+    from knobwise.data.dataset import LabelType
     from knobwise.text.corpus import Tokens
     from knobwise.text.vectors import WordVectors
 
@@ -26,6 +27,9 @@ class Inputs:
     feature: Callable[[str], Any]
     """`Dataset.feature`."""
     table: Callable[[], pd.DataFrame] = pd.DataFrame
+    text_column: str | int | None = None
+    """What the user calls the texts, if there are any."""
+    label_type: "LabelType" = "text"
 
 
 class Examples:

@@ -109,10 +109,10 @@ class EstimatorModel(Model):
         labels = _labels_for(estimator, trial, examples.targets)
         takes = _takes(estimator, trial)
         inputs = inputs_of(examples, takes)
-        if takes == "table" and _has_more_than_numbers(inputs):
-            if parts.takes_only_numbers(estimator):
-                inputs, kinds = expanded(inputs)
-                estimator = Pipeline([("columns", plain_encoder(inputs)), ("model", estimator)])
+        is_mixed = takes == "table" and _has_more_than_numbers(inputs)
+        if is_mixed and parts.takes_only_numbers(estimator):
+            inputs, kinds = expanded(inputs)
+            estimator = Pipeline([("columns", plain_encoder(inputs)), ("model", estimator)])
         estimator.fit(inputs, np.array(labels)[examples.targets] if labels else examples.targets)
         fitted = Fitted(estimator, takes, kinds, labels)
         return fitted.result(inputs_of(trial.test, takes), trial.classes)
@@ -137,7 +137,6 @@ class EstimatorModel(Model):
         }
 
     def _set(self, estimator: Any, settings: Settings) -> None:
-        """Only what differs, since XGBoost and LightGBM would pass on all that is ever set."""
         objects = {key: one.load() for key, one in self._named(settings).items()}
         for key in sorted(settings, key=lambda key: key.count("__")):
             estimator.set_params(**{key: objects.get(key, settings[key])})

@@ -43,17 +43,14 @@ def is_seed(key: str) -> bool:
 
 def is_deterministic(estimator: Any) -> bool:
     """True only where it is known. Code of any other library may draw from a global generator."""
-    for value in [estimator, *estimator.get_params().values()]:
-        if inspect.isfunction(value) or isinstance(value, partial):
-            if value not in _STEADY_FUNCTIONS:
-                return False
-        elif hasattr(value, "get_params") or hasattr(value, "split"):
-            if not (isinstance(value, str) or _is_deterministic_part(value)):
-                return False
-    return True
+    return all(map(_is_steady, [estimator, *estimator.get_params().values()]))
 
 
-def _is_deterministic_part(part: Any) -> bool:
+def _is_steady(part: Any) -> bool:
+    if inspect.isfunction(part) or isinstance(part, partial):
+        return part in _STEADY_FUNCTIONS
+    if not (hasattr(part, "get_params") or hasattr(part, "get_n_splits")):
+        return True
     if library_of(part) != "sklearn" or hasattr(part, "param_grid"):
         return False
     if not hasattr(part, "random_state"):
