@@ -1,11 +1,13 @@
 """`init`: the study that a labelled file gets when it comes without one."""
 
 import itertools
+import logging
 import os
 from pathlib import Path
 from typing import Any
 
-from knobwise.data.source import named_data_sets
+from knobwise.data.source import DataSource, is_table, load_dataset, named_data_sets
+from knobwise.data.suspects import id_columns
 from knobwise.designs.suite import Suite
 from knobwise.errors import InputError, suggest
 from knobwise.registry import RESOURCES
@@ -14,8 +16,13 @@ from knobwise.search_spaces.shipped import shipped_studies
 from knobwise.search_spaces.study import Study
 from knobwise.search_spaces.yaml_text import dump_yaml
 from knobwise.text.starter import starter_keys
+from knobwise.trainable.user.model import UserModel
+from knobwise.wording import listed, quoted
 from knobwise.workflows.command_study import command_study
 from knobwise.workflows.request import CommandLine, Request, starter_name
+from knobwise.workflows.table_starter import table_keys
+
+log = logging.getLogger(__name__)
 
 _HEADER = """\
 # A first study. Edit it and run it again: only the trials that are new get trained.
@@ -43,12 +50,41 @@ def starter_study(request: Request) -> Study:
         near = [*shipped_studies(), *(file.name for file in Path(data).parent.glob("*.*"))]
         hint = suggest(Path(data).name, near[:100])
         raise InputError(f"There is no file or shipped study {data!r}. {hint}")
+    if isinstance(data, str) and data.endswith(".py"):
+        raise InputError(
+            f"{data} is Python code, not a study or labelled data. To study a script, run `knobwise "
+            f"run --vary lr=0.01,0.1 --maximize SCORE -- python {data} {{args}}`. If it has a "
+            f"`fit(settings, trial)`, run `knobwise run DATA.csv --set model={data}:fit`."
+        )
     # What the overrides say of the data counts from the first reading.
     _, (bare,) = load_studies({"data": {"path": data, **request.columns}}, request.overrides)
-    keys = {"name": starter_name(data), "format": 1, **starter_keys(bare.keys.data[0].given)}
+    keys = {"name": starter_name(data), "format": 1, **_first_keys(bare)}
     origin = data if isinstance(data, str) else "The frame"
     _, (study,) = load_studies(keys, request.overrides, origin)
     return study
+
+
+def _first_keys(bare: Study) -> dict[str, Any]:
+    """Those for a table, or those for texts. A model that the user set has a say."""
+    data = bare.keys.data[0].given
+    model = bare.baseline.model if "model" in bare.keys.model_fields_set else None
+    if model and model.needs_text:
+        return starter_keys(data)
+    if is_table(DataSource.of(**data), base=Path()):
+        return table_keys(data | {"text": False}, model)
+    is_for_tables = model is not None and not isinstance(model, UserModel)
+    dataset = load_dataset(DataSource.of(**data), base=Path(), seed=0, needs_text=False)
+    if is_for_tables or dataset.is_regression:
+        return table_keys(data, model)
+    ids = id_columns(dataset)
+    others = [quoted(name) for name in dataset.table if name not in ids]
+    if len(others) > 1 and model is None and "text" not in data:
+        log.warning(
+            "This is a study of the texts alone, which ignores %s. To learn from all the columns, "
+            "add --text false.",
+            listed(others),
+        )
+    return starter_keys(data)
 
 
 def save_starter(study: Study, path: Path | None = None) -> Path:

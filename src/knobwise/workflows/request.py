@@ -1,6 +1,7 @@
 """What the user asked for."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,22 @@ class Request:
     def columns(self) -> dict[str, str | int]:
         given = {"text": self.text, "label": self.label}
         return {key: column for key, column in given.items() if column is not None}
+
+    @property
+    def misplaced_columns(self) -> str:
+        """Advice for columns that are named beside a study, in the syntax that the user is in."""
+        if isinstance(self.overrides, Mapping):
+            names = " and ".join(f"{key}=" for key in self.columns)
+            given = {f"data.{key}": column for key, column in self.columns.items()}
+            fix = f"overrides={given!r}"
+        else:
+            names = " and ".join(f"--{key}" for key in self.columns)
+            words = [shlex.quote(f"data.{key}={column}") for key, column in self.columns.items()]
+            fix = " ".join(f"--set {word}" for word in words)
+        return (
+            f"Only labelled data takes {names}. A study names its columns under `data`: put them "
+            f"there, or use {fix}."
+        )
 
 
 def starter_name(data: Any) -> str:

@@ -43,7 +43,7 @@ def user_model(spec: str | Callable[..., Any], base: Path) -> Model:
     return model.declared(base)
 
 
-class _UserModel(Model):
+class UserModel(Model):
     resources = tuple(RESOURCES)
     _sources: Sources
     _defaults: dict[str, Any] | None
@@ -104,7 +104,7 @@ class _UserModel(Model):
                 raise failure.with_traceback(error.__traceback__) from None
 
 
-class FileModel(_UserModel):
+class FileModel(UserModel):
     def __init__(self, path: Path, function: str, base: Path) -> None:
         self.name = f"{path.name}:{function}"
         self._function = function
@@ -160,7 +160,7 @@ class FileModel(_UserModel):
         raise InputError(f"{entry.path} has no function {self._function!r}. {hint}")
 
 
-class FunctionModel(_UserModel):
+class FunctionModel(UserModel):
     """Each fit gets a new copy of what the function captured, so no fold can leak into another."""
 
     def __init__(self, function: Callable[..., Any], base: Path) -> None:

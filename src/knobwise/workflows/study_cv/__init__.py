@@ -1,0 +1,1 @@
+"""`StudyCV`: a study with the interface of scikit-learn's `GridSearchCV`."""
