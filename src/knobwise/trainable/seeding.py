@@ -53,8 +53,9 @@ class _ImportsDrawNothing(MetaPathFinder):
     def find_spec(self, fullname: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if self._is_importing:
             return None
-        others = (one for one in sys.meta_path if one is not self and hasattr(one, "find_spec"))
-        specs = (finder.find_spec(fullname, path, target) for finder in others)
+        others = (one for one in sys.meta_path if not isinstance(one, _ImportsDrawNothing))
+        finders = (one for one in others if hasattr(one, "find_spec"))
+        specs = (finder.find_spec(fullname, path, target) for finder in finders)
         spec = next(filter(None, specs), None)
         if spec and type(spec.loader) is SourceFileLoader:
             spec.loader.exec_module = partial(self._execute, spec.loader)  # type: ignore[method-assign]

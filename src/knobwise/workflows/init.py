@@ -52,9 +52,9 @@ def starter_study(request: Request) -> Study:
         raise InputError(f"There is no file or shipped study {data!r}. {hint}")
     if isinstance(data, str) and data.endswith(".py"):
         raise InputError(
-            f"{data} is Python code, not a study or labelled data. To study a script, run `knobwise "
-            f"run --vary lr=0.01,0.1 --maximize SCORE -- python {data} {{args}}`. If it has a "
-            f"`fit(settings, trial)`, run `knobwise run DATA.csv --set model={data}:fit`."
+            f"{data} is Python code, not a study or labelled data. To study a script, run "
+            f"`knobwise run --vary lr=0.01,0.1 --maximize SCORE -- python {data} {{args}}`. If it "
+            f"has a `fit(settings, trial)`, run `knobwise run DATA.csv --set model={data}:fit`."
         )
     # What the overrides say of the data counts from the first reading.
     _, (bare,) = load_studies({"data": {"path": data, **request.columns}}, request.overrides)

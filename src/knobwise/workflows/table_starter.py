@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 _OF_BOOSTING = {
     "learning_rate": [0.03, 0.3],
+    "max_iter": [300],
     "max_leaf_nodes": [4, 63],
     "min_samples_leaf": [5, 50],
     "max_features": [0.3],
@@ -31,7 +32,7 @@ def table_keys(data: dict[str, Any], model: Model | None) -> dict[str, Any]:
     dataset = load_dataset(DataSource.of(**data), base=Path(), seed=0, needs_text=False)
     if "drop" not in data and (ids := _ids(dataset)):
         log.warning(
-            "Left out %s, which %s like an id. To learn from it, remove it from the study's `drop`.",
+            "Left out %s, which %s like an id. To learn from it, change the study's `drop`.",
             listed([quoted(name) for name in ids]),
             "looks" if len(ids) == 1 else "each look",
         )
