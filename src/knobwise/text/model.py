@@ -13,7 +13,7 @@ from knobwise.trainable.resource import Resources
 class TextModel(Model):
     needs_text = True
     tasks: tuple[str, ...] = ("classification",)
-    resources = ("vectors",)
+    resources: tuple[str, ...] = ("vectors",)
     can_estimate = True
 
     def settings_for(self, dataset: Dataset) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from knobwise.text.cnn.network import Network, Weights, initial_weights
 from knobwise.text.cnn.settings import KEYS, CnnSettings
 from knobwise.text.corpus import Corpus, Tokens
 from knobwise.text.model import TextModel, vector_width
+from knobwise.text.patience import EarlyStopping, accuracy_and_loss, expected_epochs
 from knobwise.trainable.contract import Result, Trial
 from knobwise.trainable.model import Settings
 from knobwise.trainable.resource import Resources
@@ -91,8 +92,9 @@ class CNN(TextModel):
 
             epoch = networks.training_seconds(train, trial, parsed.batch_size)
             scoring = networks.scoring_seconds(engine.logits, trial, sample_size=200)
-        scored = parsed.epochs * len(trial.validation) + len(trial.test)
-        return setup + parsed.epochs * epoch + scored * scoring
+        epochs = expected_epochs(parsed.epochs, parsed.patience)
+        scored = epochs * len(trial.validation) + len(trial.test)
+        return setup + epochs * epoch + scored * scoring
 
     def gpu_bytes(self, settings: Settings, trial: Trial, resources: Resources) -> int:
         from knobwise.text.cnn.gpu.memory import gpu_bytes
@@ -143,7 +145,8 @@ def predict(settings: CnnSettings, weights: Weights, tokens: Tokens, longest: in
 
 def _train(engine: Engine, network: Network, trial: Trial, draws: Draws) -> int:
     """Run the epochs and return the best. The later wins a tie, so with no validation the last."""
-    best_epoch, most_correct = 0, 0
+    best_epoch, most_correct, targets = 0, 0, trial.validation.targets
+    stopping = EarlyStopping(network.settings.patience)
     for epoch in range(1, network.settings.epochs + 1):
         score = engine.train(draws.epoch(network, len(trial.train)))
         logits = engine.logits(trial.validation.tokens)
@@ -153,13 +156,15 @@ def _train(engine: Engine, network: Network, trial: Trial, draws: Draws) -> int:
                 raise networks.DivergedError(problem)
             log.warning("%s This fit keeps epoch %d.", problem, best_epoch)
             break
-        correct = int((logits.argmax(axis=1) == trial.validation.targets).sum())
+        correct = int((logits.argmax(axis=1) == targets).sum())
         trial.log(epoch, train_loss=score.loss, train_accuracy=score.accuracy)
         if len(logits):
             trial.log(epoch, validation_accuracy=correct / len(logits))
         if correct >= most_correct:
             best_epoch, most_correct = epoch, correct
             engine.checkpoint()
+        if len(logits) and stopping.should_stop(*accuracy_and_loss(logits, targets)):
+            break
     return best_epoch
 
 

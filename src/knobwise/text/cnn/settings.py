@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
 from knobwise.errors import suggest
+from knobwise.text.patience import parse_patience, without_unset_patience
 from knobwise.trainable import settings as check
 from knobwise.trainable.model import SettingError, Settings
 
@@ -60,6 +61,7 @@ class CnnSettings:
     max_norm: float | None = 3.0
     epochs: int = 25
     batch_size: int = 50
+    patience: int | None = None
 
     @classmethod
     def parse(cls, settings: Settings) -> "CnnSettings":
@@ -71,6 +73,7 @@ class CnnSettings:
             problem = f"{ONE_HOT} cannot stand beside other vectors. Give it a level of its own."
             raise SettingError("vectors", problem)
         regions = check.whole_numbers("regions", given["regions"], low=1, high=100, most=16)
+        epochs = check.whole_number("epochs", given["epochs"], low=1, high=10_000)
         return cls(
             vectors=vectors,
             static=check.flag("static", given["static"]) or vectors == ONE_HOT,
@@ -80,12 +83,13 @@ class CnnSettings:
             pooling=Pooling.parse(given["pooling"]),
             dropout=check.rate("dropout", given["dropout"]),
             max_norm=check.positive_or_none("max_norm", given["max_norm"]),
-            epochs=check.whole_number("epochs", given["epochs"], low=1, high=10_000),
+            epochs=epochs,
             batch_size=check.whole_number("batch_size", given["batch_size"], low=1, high=10_000),
+            patience=parse_patience(given.get("patience"), epochs),
         )
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {
+        return without_unset_patience(asdict(self)) | {
             "vectors": self.vectors if isinstance(self.vectors, str) else list(self.vectors),
             "regions": list(self.regions),
             "pooling": str(self.pooling),

@@ -13,6 +13,7 @@ from knobwise.text.corpus import Corpus, Tokens
 from knobwise.text.lim.network import Weights, branches_of, dropout_bits, initial_weights, shapes
 from knobwise.text.lim.settings import KEYS, LimSettings
 from knobwise.text.model import TextModel, vector_width
+from knobwise.text.patience import EarlyStopping, accuracy_and_loss, expected_epochs
 from knobwise.trainable.contract import Result, Trial
 from knobwise.trainable.model import Settings
 from knobwise.trainable.resource import Resources
@@ -38,23 +39,14 @@ class LIM(TextModel):
         return LimSettings.parse(settings).as_json()
 
     def fit(self, settings: Settings, trial: Trial) -> Result:
-        """Train, and predict with the last epoch's weights. Validation only draws a curve."""
+        """Train, and predict with the last epoch's weights, or with `patience` the best one's."""
         parsed, draws = LimSettings.parse(settings), Draws(trial.seed)
-        train, validation, vectors = trial.train, trial.validation, trial.vectors().table
+        vectors = trial.vectors().table
         start = initial_weights(parsed, vectors.shape[1], len(trial.classes), draws.weights)
         engine = _engine(parsed, start, vectors, trial.device)
-        validated = validated_epochs(parsed.epochs) if len(validation) else set()
-        for number in range(1, parsed.epochs + 1):
-            epoch = draws.epoch_of(len(train), dropout_bits(parsed), parsed.dropout)
-            score = engine.train(
-                train.tokens, train.targets, epoch, parsed.learning_rate_in(number)
-            )
-            if not math.isfinite(score.loss):
-                raise _diverged(parsed, f"in epoch {number}")
-            trial.log(number, train_loss=score.loss, train_accuracy=score.accuracy)
-            if number in validated:
-                correct = engine.logits(validation.tokens).argmax(axis=1) == validation.targets
-                trial.log(number, validation_accuracy=correct.mean())
+        best_epoch, best = _train(engine, parsed, trial, draws)
+        if best:
+            engine = _engine(parsed, best, vectors, trial.device)
         logits, weights = engine.logits(trial.test.tokens), engine.weights()
         if not np.isfinite(logits).all():
             raise _diverged(parsed, "on the test texts")
@@ -63,6 +55,7 @@ class LIM(TextModel):
             probabilities=networks.probabilities_of(logits),
             parameters=sum(values.size for values in weights.values()),
             model=weights,
+            best_epoch=best_epoch,
             engine=engine.name,
         )
 
@@ -91,8 +84,9 @@ class LIM(TextModel):
         size, sample = parsed.batch_size, 64 if parsed.directions else 256
         epoch = min(networks.training_seconds(train, trial, size, fewest_steps=3) for _ in range(2))
         scoring = min(networks.scoring_seconds(engine.logits, trial, sample) for _ in range(2))
-        scored = len(validated_epochs(parsed.epochs)) * len(trial.validation) + len(trial.test)
-        return parsed.epochs * epoch + scored * scoring
+        epochs = expected_epochs(parsed.epochs, parsed.patience)
+        validations = epochs if parsed.patience else len(validated_epochs(epochs))
+        return epochs * epoch + (validations * len(trial.validation) + len(trial.test)) * scoring
 
     def gpu_bytes(self, settings: Settings, trial: Trial, resources: Resources) -> int:
         """An upper estimate of what `reference.py` holds in a step on the longest texts."""
@@ -107,6 +101,31 @@ class LIM(TextModel):
         # Weights come with gradients and Adam's two means, and activations with gradients.
         held = len(trial.vocabulary) * width + 4 * weights + 3 * activations
         return _CUDA_CONTEXT_BYTES + 4 * held
+
+
+def _train(
+    engine: "CpuEngine | ReferenceEngine", settings: LimSettings, trial: Trial, draws: Draws
+) -> tuple[int | None, Weights | None]:
+    """Run the epochs. With `patience`, return the best and its weights: the later on a tie."""
+    train, validation, patience = trial.train, trial.validation, settings.patience
+    validated, stopping = validated_epochs(settings.epochs), EarlyStopping(patience)
+    best_epoch, best, highest = None, None, 0.0
+    for number in range(1, settings.epochs + 1):
+        epoch = draws.epoch_of(len(train), dropout_bits(settings), settings.dropout)
+        score = engine.train(train.tokens, train.targets, epoch, settings.learning_rate_in(number))
+        if not math.isfinite(score.loss):
+            raise _diverged(settings, f"in epoch {number}")
+        trial.log(number, train_loss=score.loss, train_accuracy=score.accuracy)
+        if not (len(validation) and (patience or number in validated)):
+            continue
+        accuracy, loss = accuracy_and_loss(engine.logits(validation.tokens), validation.targets)
+        trial.log(number, validation_accuracy=accuracy)
+        if patience and accuracy >= highest:
+            best_epoch, highest = number, accuracy
+            best = {name: values.copy() for name, values in engine.weights().items()}
+        if stopping.should_stop(accuracy, loss):
+            break
+    return best_epoch, best
 
 
 def validated_epochs(epochs: int) -> set[int]:

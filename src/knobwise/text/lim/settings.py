@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from knobwise.text.cnn.settings import ONE_HOT
+from knobwise.text.patience import parse_patience, without_unset_patience
 from knobwise.trainable import settings as check
 from knobwise.trainable.model import SettingError, Settings
 
@@ -34,6 +35,7 @@ class LimSettings:
     decay_every: int = 8
     epochs: int = 80
     batch_size: int = 20
+    patience: int | None = None
 
     @classmethod
     def parse(cls, settings: Settings) -> "LimSettings":
@@ -62,13 +64,15 @@ class LimSettings:
             decay_every=count("decay_every"),
             epochs=count("epochs"),
             batch_size=count("batch_size"),
+            patience=parse_patience(given.get("patience"), count("epochs")),
         )._without_unused_settings()
         parsed._check_together()
         return parsed
 
     def as_json(self) -> dict[str, Any]:
         vectors = self.vectors if isinstance(self.vectors, str) else list(self.vectors)
-        return asdict(self) | {"vectors": vectors, "regions": list(self.regions)}
+        lists = {"vectors": vectors, "regions": list(self.regions)}
+        return without_unset_patience(asdict(self)) | lists
 
     @property
     def directions(self) -> int:

@@ -1,16 +1,15 @@
 """Texts as rows of float32: which n-grams they hold, and their mean word vector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from knobwise.text.corpus import PADDING, Tokens
+from knobwise.text.linear.characters import NGRAMS, Characters
 from knobwise.text.vectors.rows import WordVectors
-
-NGRAMS = 30_000
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 
@@ -35,6 +34,9 @@ class Bag:
         return cls(np.column_stack([first[kept], second[kept]]))
 
     def __call__(self, tokens: Tokens) -> sparse.csr_matrix:
+        return self.counts(tokens).sign()
+
+    def counts(self, tokens: Tokens) -> sparse.csr_matrix:
         shape = (len(tokens), len(self.ngrams))
         if not len(self.ngrams):
             return sparse.csr_matrix(shape, dtype=np.float32)
@@ -44,7 +46,7 @@ class Bag:
         columns = order[np.searchsorted(known[order], keys).clip(max=len(known) - 1)]
         held = known[columns] == keys
         ones = np.ones(held.sum(), dtype=np.float32)
-        return sparse.csr_matrix((ones, (texts[held], columns[held])), shape).sign()
+        return sparse.csr_matrix((ones, (texts[held], columns[held])), shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +89,38 @@ class Features:
 
     bag: Bag | None
     mean: MeanVector | None
+    characters: Characters | None = None
+    idf: np.ndarray | None = None
+    """With TF-IDF, the weight of each column of `bag` and then of `characters`."""
+
+    def with_tfidf(self, tokens: Tokens) -> "Features":
+        """Weighted by how few of these texts hold an n-gram, as scikit-learn's `smooth_idf` is."""
+        holders = np.concatenate([block.getnnz(axis=0) for block in self._counts(tokens)])
+        return replace(self, idf=(1 + np.log((1 + len(tokens)) / (1 + holders))).astype(np.float32))
+
+    def _counts(self, tokens: Tokens) -> list[sparse.csr_matrix]:
+        return [part.counts(tokens) for part in (self.bag, self.characters) if part]
 
     def __call__(self, tokens: Tokens) -> Matrix:
-        blocks = [part(tokens) for part in (self.bag, self.mean) if part]
+        blocks = self._counts(tokens)
+        if self.idf is None:
+            blocks = [block.sign() for block in blocks]
+        else:
+            weights = np.split(self.idf, [blocks[0].shape[1]])
+            blocks = [_tfidf(block, idf) for block, idf in zip(blocks, weights, strict=False)]
+        if self.mean:
+            blocks.append(self.mean(tokens))
         if len(blocks) == 1:
             return blocks[0]
         return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
+
+
+def _tfidf(counts: sparse.csr_matrix, idf: np.ndarray) -> sparse.csr_matrix:
+    """(1 + log count) × idf, with each row scaled to length 1."""
+    values = (1 + np.log(counts.data)) * idf[counts.indices]
+    texts = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    values /= np.sqrt(np.bincount(texts, values**2))[texts]
+    return sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape)
 
 
 def _occurrences(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,13 @@ from knobwise.trainable.model import SettingError, Settings
 
 FEATURES = ("bow", "vectors", "bow+vectors")
 CLASSIFIERS = ("svm", "logistic")
-_DEFAULTS = {"features": "bow", "classifier": "svm", "vectors": "word2vec"}
+_DEFAULTS = {
+    "features": "bow",
+    "classifier": "svm",
+    "vectors": "word2vec",
+    "tfidf": False,
+    "char_ngrams": None,
+}
 _NOT_A_FIXED_TABLE = ("one-hot", "trained")
 """Like vectors side by side, whose missing halves are drawn anew, `trained` varies by seed."""
 
@@ -20,6 +26,12 @@ class Linear(TextModel):
     version = "1"
     saved_model = "knobwise.text.saved.linear:SavedLinear"
     deterministic = True
+    variants = tuple(
+        {"classifier": classifier, "tfidf": tfidf, "char_ngrams": lengths}
+        for classifier in CLASSIFIERS
+        for tfidf in (True, False)
+        for lengths in (None, [2, 3, 4], [3, 4, 5])
+    )
 
     def accepts(self, key: str) -> bool:
         return key in _DEFAULTS
@@ -27,10 +39,13 @@ class Linear(TextModel):
     def resolve(self, settings: Settings) -> dict[str, Any]:
         check.check_keys(self.name, settings, _DEFAULTS)
         given = _DEFAULTS | dict(settings)
-        resolved = {
+        resolved: dict[str, Any] = {
             "features": check.choice("features", given["features"], FEATURES),
             "classifier": check.choice("classifier", given["classifier"], CLASSIFIERS),
         }
+        weighting = _ngram_settings(given)
+        if resolved["features"] != "vectors":
+            resolved |= weighting
         if resolved["features"] == "bow":
             return resolved
         vectors = check.vector_sources("vectors", given["vectors"])
@@ -54,3 +69,13 @@ class Linear(TextModel):
         from knobwise.text.linear import training
 
         return training.estimate_seconds(settings, trial)
+
+
+def _ngram_settings(given: Settings) -> dict[str, Any]:
+    """Those that are off are left out, so that older configs keep their identities."""
+    tfidf, lengths = check.flag("tfidf", given["tfidf"]), given["char_ngrams"]
+    settings: dict[str, Any] = {"tfidf": True} if tfidf else {}
+    if lengths not in (None, "none", [], ()):
+        lengths = check.whole_numbers("char_ngrams", lengths, low=1, high=10, most=10)
+        settings["char_ngrams"] = sorted(set(lengths))
+    return settings

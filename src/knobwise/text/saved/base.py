@@ -26,13 +26,14 @@ from knobwise.trainable.model import Settings
 
 class SavedTextModel(SavedModel):
     needs_validation = False
-    """Whether the last fit too keeps a validation part, to pick its epoch."""
+    """Whether the last fit too keeps a validation part, to pick its epoch. `patience` does."""
 
     @classmethod
     def train(cls, config: Config, device: str) -> FinalModel:
         sources = portable_vectors(config)
+        validate = cls.needs_validation or "patience" in config.settings
         try:
-            trial, fitted = fit_on_all(config, device, validate=cls.needs_validation)
+            trial, fitted = fit_on_all(config, device, validate=validate)
         except DivergedError as error:
             raise RunError(f"{error} Nothing was exported.") from None
         arrays = cls.arrays(config.settings, trial, fitted)

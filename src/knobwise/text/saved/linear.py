@@ -1,5 +1,6 @@
 """The model `linear` as it is exported."""
 
+import json
 from dataclasses import fields, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from knobwise.exported.saved_model import Predictions
 from knobwise.text.corpus import Corpus
+from knobwise.text.linear.characters import Characters
 from knobwise.text.linear.features import Bag, Features, MeanVector
 from knobwise.text.linear.fitted import Hyperplanes, SupportVectors
 from knobwise.text.saved.base import SavedTextModel
@@ -18,14 +20,21 @@ from knobwise.trainable.model import Settings
 class SavedLinear(SavedTextModel):
     @staticmethod
     def arrays(settings: Settings, trial: Trial, fitted: Any) -> dict[str, np.ndarray]:
-        parts = (fitted.features.bag, fitted.features.mean, fitted.boundary)
-        return {name: array for part in parts if part for name, array in vars(part).items()}
+        features = fitted.features
+        parts = (features.bag, features.mean, fitted.boundary)
+        arrays = {name: array for part in parts if part for name, array in vars(part).items()}
+        if features.characters:
+            as_json = json.dumps(features.characters.ngrams).encode()
+            arrays["char_ngrams"] = np.frombuffer(as_json, np.uint8)
+        return arrays if features.idf is None else arrays | {"idf": features.idf}
 
     def _predict(self, corpus: Corpus) -> Predictions:
         ids, new = self._trained.look_up(corpus.vocabulary)
         features = Features(
             self._bag(ids) if "ngrams" in self._arrays else None,
             self._mean(ids, new) if "table" in self._arrays else None,
+            self._characters(corpus.vocabulary) if "char_ngrams" in self._arrays else None,
+            self._arrays.get("idf"),
         )
         boundary = self._saved(SupportVectors if "support" in self._arrays else Hyperplanes)
         rows = features(corpus.tokens)
@@ -42,6 +51,10 @@ class SavedLinear(SavedTextModel):
         own = np.full(len(self._trained.vocabulary), len(ids))
         own[ids[ids != NEW]] = np.flatnonzero(ids != NEW)
         return Bag(own[self._arrays["ngrams"]])
+
+    def _characters(self, words: list[str]) -> Characters:
+        ngrams = json.loads(self._arrays["char_ngrams"].tobytes())
+        return Characters.for_words(ngrams, words, self._description.settings["char_ngrams"])
 
     def _mean(self, ids: np.ndarray, new: list[str]) -> MeanVector:
         saved: MeanVector = self._saved(MeanVector)

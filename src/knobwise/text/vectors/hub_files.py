@@ -1,28 +1,62 @@
 """The files of a Hugging Face model: in a folder, in the hub's cache, or on the hub."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from knobwise.errors import InputError
 from knobwise.text.vectors.cache import content_hash
 
+log = logging.getLogger(__name__)
+
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
 
 _TIMEOUT_SECONDS = 10
-_NO_DOWNLOAD = "or set `vectors` to `random` or `trained`, which need no download."
+_ANNOUNCED_BYTES = 5_000_000
+
+
+class Use(NamedTuple):
+    """What a model is wanted for, as the parts of its error messages."""
+
+    prefix: str
+    """What a study writes before the model's name."""
+    subject: str
+    way_on: str
+    """What to do without a download."""
+    layout: str
+
+
+_VECTORS = Use(
+    prefix="hf:",
+    subject="The vectors {name} are",
+    way_on="or set `vectors` to `random` or `trained`, which need no download.",
+    layout=(
+        f"Choose a model that has {CONFIG}, {TOKENIZER} and a single {WEIGHTS}: weights in other "
+        "forms are not read, because they could run code."
+    ),
+)
+
+
+class MissingFileError(InputError):
+    """The model is there, and lacks one of its files."""
 
 
 class FolderFiles:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder.absolute()
+    def __init__(self, folder: Path, use: Use = _VECTORS) -> None:
+        self._folder, self._use = folder.absolute(), use
+
+    def is_here(self, filename: str) -> bool:
+        return (self._folder / filename).is_file()
+
+    fetch = is_here
 
     def path(self, filename: str) -> Path:
-        if not (self._folder / filename).is_file():
-            raise _missing_file(str(self._folder), filename)
+        if not self.is_here(filename):
+            raise MissingFileError(f"{self._folder} has no {filename}. {self._use.layout}")
         return self._folder / filename
 
     def sha256(self, filename: str) -> str:
@@ -32,16 +66,27 @@ class FolderFiles:
 class HubFiles:
     """The files of one commit. The hub is asked only for what its cache here lacks."""
 
-    def __init__(self, repository: str) -> None:
-        self._repository = repository
+    def __init__(self, repository: str, use: Use = _VECTORS) -> None:
+        self._repository, self._use = repository, use
+
+    def is_here(self, filename: str) -> bool:
+        return self._in_cache(filename, self._commit) is not None
+
+    def fetch(self, filename: str) -> bool:
+        """Download a file that a model may lack, and say whether it has it."""
+        try:
+            self.path(filename)
+        except MissingFileError:
+            return False
+        return True
 
     def path(self, filename: str) -> Path:
         return self._download(filename, self._commit)
 
     def sha256(self, filename: str) -> str:
-        """The file's hash. For a big file it is the hub's ETag, so nothing is downloaded."""
-        if self._in_cache(filename, self._commit) is None:
-            etag = self._etag(filename, self._commit)
+        """The file's hash. For weights it is the hub's ETag, so nothing is downloaded."""
+        if filename.endswith(WEIGHTS) and not self.is_here(filename):
+            etag = self._metadata(filename, self._commit).etag or ""
             if re.fullmatch("[0-9a-f]{64}", etag):
                 return etag
         return content_hash(self.path(filename))
@@ -53,7 +98,12 @@ class HubFiles:
     def _download(self, filename: str, revision: str) -> Path:
         if path := self._in_cache(filename, revision):
             return path
-        self._etag(filename, revision)  # This fails at once offline, where a download retries.
+        size = self._metadata(
+            filename, revision
+        ).size  # Offline this fails, and a download retries.
+        if size and size >= _ANNOUNCED_BYTES:
+            what = f"{filename} of {self._repository} ({size / 1e6:,.0f} MB)"
+            log.info("Downloading %s from the Hugging Face hub.", what)
         with self._hub(filename) as hub:
             return Path(hub.hf_hub_download(self._repository, filename, revision=revision))
 
@@ -62,10 +112,10 @@ class HubFiles:
             path = hub.try_to_load_from_cache(self._repository, filename, revision=revision)
         return Path(path) if isinstance(path, str) else None
 
-    def _etag(self, filename: str, revision: str) -> str:
+    def _metadata(self, filename: str, revision: str) -> Any:
         with self._hub(filename) as hub:
             url = hub.hf_hub_url(self._repository, filename, revision=revision)
-            return hub.get_hf_file_metadata(url, timeout=_TIMEOUT_SECONDS).etag or ""
+            return hub.get_hf_file_metadata(url, timeout=_TIMEOUT_SECONDS)
 
     @contextmanager
     def _hub(self, filename: str) -> Iterator[Any]:
@@ -76,32 +126,26 @@ class HubFiles:
         constants.HF_HUB_DISABLE_TELEMETRY = True
         # Its HTTP library, and so this class, differs from one major version to the next.
         transport_error = errors.HTTPError  # type: ignore[attr-defined]
-        name = f"hf:{self._repository}"
+        use = self._use
+        name = use.prefix + self._repository
         try:
             yield huggingface_hub
         except errors.HFValidationError as error:
             raise InputError(
                 f"{name} is neither a folder nor a model's name on the Hugging Face hub. "
-                "Write it like hf:sentence-transformers/all-MiniLM-L6-v2."
+                f"Write it like {use.prefix}sentence-transformers/all-MiniLM-L6-v2."
             ) from error
         except (OSError, transport_error) as error:
             status = getattr(getattr(error, "response", None), "status_code", None)
             if status == 404 and filename != CONFIG:
-                raise _missing_file(name, filename) from error
+                raise MissingFileError(f"{name} has no {filename}. {use.layout}") from error
             if status in (401, 403, 404):
                 raise InputError(
                     f"The Hugging Face hub does not offer {name} (status {status}). Check the "
-                    f"spelling, run `hf auth login` if it is private or gated, {_NO_DOWNLOAD}"
+                    f"spelling, run `hf auth login` if it is private or gated, {use.way_on}"
                 ) from error
             cause = " ".join(str(error).split())[:80] or type(error).__name__
             raise InputError(
-                f"The vectors {name} are not on this machine and could not be downloaded from "
-                f"the Hugging Face hub ({cause}). Connect and try again, {_NO_DOWNLOAD}"
+                f"{use.subject.format(name=name)} not on this machine and could not be downloaded "
+                f"from the Hugging Face hub ({cause}). Connect and try again, {use.way_on}"
             ) from error
-
-
-def _missing_file(model: str, filename: str) -> InputError:
-    return InputError(
-        f"{model} has no {filename}. Choose a model that has {CONFIG}, {TOKENIZER} and a single "
-        f"{WEIGHTS}: weights in other forms are not read, because they could run code."
-    )

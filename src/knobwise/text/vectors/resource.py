@@ -56,7 +56,7 @@ class Vectors(Resource):
         )
         return rows
 
-    def load(self) -> None:
+    def load(self, *, gpu: bool = True) -> None:
         self.rows(self._words)
 
     def rows(self, vocabulary: list[str]) -> Rows:

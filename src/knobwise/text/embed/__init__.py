@@ -1,0 +1,1 @@
+"""The model `embed`: a frozen sentence encoder and a linear head."""
