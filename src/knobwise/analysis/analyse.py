@@ -30,10 +30,11 @@ from knobwise.analysis.statistics.importance import LevelResult, rank_on_panel, 
 from knobwise.analysis.statistics.intervals import ALPHA, ROUNDING, Estimate
 from knobwise.analysis.statistics.items import Items
 from knobwise.analysis.statistics.own_caveats import own_checks
-from knobwise.analysis.statistics.own_comparisons import compare_own, own_remedy
+from knobwise.analysis.statistics.own_comparisons import compare_own
+from knobwise.analysis.statistics.prospects import Prospects
 from knobwise.analysis.statistics.replicates import Replicates, score_replicates
 from knobwise.analysis.statistics.summaries import summarise
-from knobwise.analysis.statistics.verdicts import holm, remedy, verdict, withheld
+from knobwise.analysis.statistics.verdicts import holm, verdict, withheld
 from knobwise.errors import InputError, suggest
 from knobwise.records import Goal, Level, StudyRecord
 from knobwise.registry import METRICS
@@ -132,7 +133,7 @@ class _DataSet:
         return compare(terms, self._items, self._definition)
 
     def _remedy(self, found: Estimate) -> Remedy:
-        return remedy(found, self._metric.margin, self._next_alpha)
+        return Prospects(found, self._metric.margin, self._next_alpha).remedy()
 
     def warnings(self) -> list[str]:
         """Those that are about no config in particular."""
@@ -249,9 +250,6 @@ class _OwnDataSet(_DataSet):
 
     def _difference(self, terms: Terms) -> PairedDifference:
         return compare_own(terms, self._own)
-
-    def _remedy(self, found: Estimate) -> Remedy:
-        return own_remedy(found, self._metric.margin, self._next_alpha)
 
     def warnings(self) -> list[str]:
         if not (why := self._own.unpaired_items):

@@ -6,7 +6,7 @@ unescaped.
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from knobwise.records import BASELINE, ConfigRecord, Manifest
 from knobwise.registry import METRICS
 
 Verdict = Literal["better", "worse", "same", "undecided"]
+Stopped = Literal["decided", "needs-data", "limit", "budget"]
 Advice = Literal["tune", "leave", "undecided"]
 
 
@@ -164,12 +165,16 @@ class Summary:
 
 @dataclass(frozen=True)
 class Remedy:
-    """What would settle a comparison, if the difference and the noise stay as they are now."""
+    """What would settle a comparison."""
 
     more_replicates: int | None
-    """None if replicates alone will not do."""
+    """With so many a verdict is as likely as not. None if replicates alone will hardly do."""
     text: str
-    """A phrase for a table's cell: `about 4 more replicates`, `only more data`."""
+    """A phrase that `would tell` can follow: `2 to 12 more replicates`, `only more data`."""
+    more_replicates_range: tuple[int, int | None] | None = None
+    """It has no upper end if 100 more may not do. None if more replicates are not worth trying."""
+    to_allow: int | None = None
+    """How many more the advised command allows."""
 
 
 @dataclass(frozen=True)
@@ -217,6 +222,16 @@ class Row:
     with the baseline's config is `same`, with a difference and intervals of zero."""
     problem: str | None
     """Why `summary` or a level's `comparison` is None, as a phrase for a table's cell."""
+    stopped: Stopped | None = None
+    """Why `replicates: auto` gives it no more."""
+    candidates: tuple[ConfigRecord, ...] = ()
+    """Those that `retune` tried for it. `config` is the one that was chosen most often."""
+    retuned: dict[str, Any] | None = None
+    """The values of the retuned settings in `config`."""
+
+    @property
+    def configs(self) -> tuple[ConfigRecord, ...]:
+        return self.candidates or (self.config,)
 
     @property
     def label(self) -> str:

@@ -84,11 +84,13 @@ def _effect(name: str, found: Estimate, adjusted_p: float, family: int, metric: 
         return Effect(name, centre, None)
     if adjusted_p < ALPHA:
         holms_step = ALPHA * found.p_value() / adjusted_p
-        return Effect(
-            name, centre, around(centre, found.cautious_half_width(holms_step), found.bounds)
-        )
-    low, high = around(centre, found.cautious_half_width(ALPHA / family), found.bounds)
+        return Effect(name, centre, _gains(found.cautious_interval(holms_step), metric))
+    low, high = _gains(found.cautious_interval(ALPHA / family), metric)
     return Effect(name, centre, Interval(min(low, 0.0), max(high, 0.0)))
+
+
+def _gains(differences: Interval, metric: Metric) -> Interval:
+    return Interval(*sorted(gain(end, metric) for end in differences))
 
 
 def _mean_effects(panels: Sequence[Levels], alpha: float, metric: Metric) -> list[Effect]:

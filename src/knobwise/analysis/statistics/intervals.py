@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from knobwise.analysis.findings import Interval
 from knobwise.analysis.statistics.anova import MeanSquares, mean_squares
 from knobwise.analysis.statistics.items import Items
+from knobwise.analysis.statistics.looks import last_look_alpha
 
 ALPHA = 0.05
 ROUNDING = 1e-9
@@ -61,6 +62,8 @@ class Estimate:
     """Of the possible values of the sum."""
     unpaired_seeds: float = 0.0
     """What `squares.replicates` would be if the configs' seed noises were independent."""
+    looks: tuple[int, ...] = ()
+    """The planned looks of `replicates: auto`. Intervals and p-values then hold at all at once."""
 
     @property
     def measurable(self) -> bool:
@@ -82,15 +85,20 @@ class Estimate:
         return around(self.difference, self.half_width(ALPHA), self.bounds)
 
     def seed_interval(self) -> Interval:
+        return around(self.difference, self.seed_half_width(ALPHA), self.bounds)
+
+    def cautious_interval(self, alpha: float) -> Interval:
+        return around(self.difference, self.cautious_half_width(alpha), self.bounds)
+
+    def seed_half_width(self, alpha: float) -> float:
+        alpha = self._at_this_look(alpha, lasting=0.0)
         if self.seeds_hidden:
-            half_width = max(self._given_training_set(ALPHA), self._unseen(ALPHA))
-        else:
-            half_width = self._seeds().half_width(ALPHA)
-        return around(self.difference, half_width, self.bounds)
+            return max(self._given_training_set(alpha), self._unseen(alpha))
+        return self.seeds().half_width(alpha)
 
     def half_width(self, alpha: float) -> float:
         """The half-width of the interval that misses the truth with probability `alpha`."""
-        return max(self._with_training_set(alpha), self._unseen(alpha))
+        return self._half_width(self._at_this_look(alpha, self._lasting))
 
     def cautious_half_width(self, alpha: float) -> float:
         """The half-width that decisions rest on: `half_width`, unless luck may have made it small.
@@ -99,7 +107,7 @@ class Estimate:
         raised to what the single examples and the configs' own replicates show.
         """
         half_width, squares = self.half_width(alpha), self.squares
-        if squares.count == 1 or self._seeds().df > FEW_DF or not self.disagreements:
+        if squares.count == 1 or self.seeds().df > FEW_DF or not self.disagreements:
             return half_width
         seeds = max(squares.replicates, squares.rest, self.unpaired_seeds)
         raised = replace(self, squares=replace(squares, replicates=seeds))
@@ -114,7 +122,8 @@ class Estimate:
     def significant(self, alpha: float) -> bool:
         """Whether the interval at `alpha` leaves out zero, on enough disagreements to say so."""
         all_one_way = 2.0 ** (1 - self.disagreements)  # the least p-value of an exact sign test
-        return all_one_way <= alpha and self.cautious_half_width(alpha) < abs(self.difference)
+        is_possible = all_one_way <= self._at_this_look(alpha, self._lasting)
+        return is_possible and self.cautious_half_width(alpha) < abs(self.difference)
 
     def p_value(self) -> float:
         """The least `alpha` at which the difference is significant, down to 1e-15."""
@@ -128,12 +137,33 @@ class Estimate:
         """This estimate as it would be with so many replicates."""
         return replace(self, squares=self.squares.projected(replicates))
 
-    def _variance(self, mean_square: float, df: float) -> Variance:
-        return Variance(mean_square / (self.squares.count * self.items.count), max(df, 1.0))
-
-    def _seeds(self) -> Variance:
+    def seeds(self) -> Variance:
+        """The variance of `difference` over reruns on the same examples."""
         df = (self.squares.count - 1) * self.items.seeds_df
         return self._variance(self.squares.replicates, df)
+
+    def _half_width(self, alpha: float) -> float:
+        return max(self._with_training_set(alpha), self._unseen(alpha))
+
+    @property
+    def _lasting(self) -> float:
+        """The variance that no replicate lessens, on the scale of `squares.replicates`."""
+        if self.seeds_hidden:
+            return 0.0
+        share = 1 if self.items.fixed_split else 1 + TRAINING_SHARE
+        return share * self.squares.excess / self.squares.count
+
+    def _at_this_look(self, alpha: float, lasting: float) -> float:
+        """The part of `alpha` that is spent at this number of replicates."""
+        if not self.looks or self.deterministic:
+            return alpha
+        seeds = max(self.squares.replicates, self.squares.rest) if lasting else 1.0
+        variances = seeds / np.array([*self.looks, self.squares.count]) + lasting
+        information = variances[-2] / variances
+        return float(information[-1]) * last_look_alpha(alpha, information[:-1])
+
+    def _variance(self, mean_square: float, df: float) -> Variance:
+        return Variance(mean_square / (self.squares.count * self.items.count), max(df, 1.0))
 
     def _unseen(self, alpha: float) -> float:
         """The effect of disagreements so rare that a sample has probability `alpha` to show none.
@@ -168,7 +198,7 @@ class Estimate:
             folds = self._variance(squares.folds, self.items.folds_df)
             return max(examples.half_width(alpha), folds.half_width(alpha))
 
-        seeds = self._seeds()
+        seeds = self.seeds()
         if not squares.excess:
             return seeds.half_width(alpha)
         rest = self._variance(-squares.rest, (squares.count - 1) * examples.df)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knobwise.analysis.findings import Remedy
 from knobwise.analysis.metrics.own import OwnMetric
 from knobwise.analysis.statistics.anova import mean_squares, seeds_mean_square
 from knobwise.analysis.statistics.comparisons import (
@@ -14,7 +13,6 @@ from knobwise.analysis.statistics.comparisons import (
     with_wrong_way,
 )
 from knobwise.analysis.statistics.intervals import Estimate, estimate
-from knobwise.analysis.statistics.verdicts import MOST_MORE_REPLICATES, remedy
 
 PRECISION = 1e-13
 """Scores closer than this share of their size are equal."""
@@ -39,14 +37,14 @@ class RunsEstimate(Estimate):
     def seeds_only(self) -> bool:
         return self.items.count == 1
 
-    def half_width(self, alpha: float) -> float:
+    def _half_width(self, alpha: float) -> float:
         """A paired t over the seeds or, with folds, a corrected resampled t over their means.
 
         The training sets overlap, so the variance of the folds' means counts 1/K + 1/(K - 1)
         times, and not 1/K. It is never taken to be less than what the seeds alone give it.
         """
         if self.seeds_only:
-            return self._seeds().half_width(alpha)
+            return self.seeds().half_width(alpha)
         folds, between = self.items.count, max(self.squares.examples, self.squares.replicates)
         return self._variance(between * (1 + folds / (folds - 1)), folds - 1).half_width(alpha)
 
@@ -95,20 +93,6 @@ def estimate_own(
         squares = replace(squares, rest=squares.replicates)
     exact = deterministic and items.count == 1
     return RunsEstimate(**vars(replace(found, squares=squares)), varies=exact or spread > 0)
-
-
-def own_remedy(found: Estimate, margin: float, alpha: float) -> Remedy:
-    """What would bring a verdict. Where only the seeds count, more data is no remedy."""
-    if not isinstance(found, RunsEstimate):
-        return remedy(found, margin, alpha)
-    if not found.measurable and found.squares.count > 1:
-        return Remedy(None, "scores that vary with the seed")
-    if found.seeds_only and found.seeds_hidden:
-        return Remedy(1, "more replicates")
-    usual = remedy(found, margin, alpha)
-    if found.seeds_only and usual.more_replicates is None:
-        return Remedy(None, f"over {MOST_MORE_REPLICATES} more replicates")
-    return usual
 
 
 def _rounding(values: np.ndarray) -> float:

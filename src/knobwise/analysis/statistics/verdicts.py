@@ -1,13 +1,9 @@
-"""Verdicts on estimates, and what would settle the undecided ones."""
-
-from bisect import bisect_left
+"""Verdicts on estimates."""
 
 import numpy as np
 
-from knobwise.analysis.findings import Metric, Remedy, Verdict
+from knobwise.analysis.findings import Metric, Verdict
 from knobwise.analysis.statistics.intervals import ALPHA, ROUNDING, Estimate
-
-MOST_MORE_REPLICATES = 100
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
@@ -39,27 +35,6 @@ def withheld(estimate: Estimate, margin: float) -> bool:
     if size + half_width <= margin:
         return not _within(estimate, margin)
     return half_width < size <= estimate.cautious_half_width(ALPHA)
-
-
-def remedy(estimate: Estimate, margin: float, alpha: float) -> Remedy:
-    """What would bring a verdict, where a difference must be significant at `alpha`."""
-    only_data = Remedy(None, "only more data")
-    if estimate.deterministic or (len(estimate.items.groups) == 1 and not estimate.seeds_only):
-        return only_data
-    if estimate.seeds_hidden:
-        return Remedy(1, "more replicates or more data")
-
-    def decided(more: int) -> bool:
-        then = estimate.projected(estimate.squares.count + more)
-        return then.significant(alpha) or _within(then, margin)
-
-    more = bisect_left(range(MOST_MORE_REPLICATES + 1), True, lo=1, key=decided)
-    if more <= MOST_MORE_REPLICATES:
-        noun = "replicate" if more == 1 else "replicates"
-        return Remedy(more, f"about {more} more {noun}")
-    if decided(10**6):
-        return Remedy(None, f"more data, or over {MOST_MORE_REPLICATES} more replicates")
-    return only_data
 
 
 def wrong_way(
