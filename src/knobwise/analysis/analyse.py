@@ -19,6 +19,7 @@ from knobwise.analysis.findings import (
 from knobwise.analysis.metrics.definition import MetricDefinition, NoScoreError
 from knobwise.analysis.metrics.own import OwnMetric
 from knobwise.analysis.own_metric import fits_of, own_metric
+from knobwise.analysis.regression_metric import regression_metric
 from knobwise.analysis.statistics.caveats import (
     count_trials,
     group_failures,
@@ -30,14 +31,14 @@ from knobwise.analysis.statistics.importance import LevelResult, rank_on_panel, 
 from knobwise.analysis.statistics.intervals import ALPHA, ROUNDING, Estimate
 from knobwise.analysis.statistics.items import Items
 from knobwise.analysis.statistics.own_caveats import own_checks
-from knobwise.analysis.statistics.own_comparisons import compare_own
-from knobwise.analysis.statistics.prospects import Prospects
+from knobwise.analysis.statistics.own_comparisons import compare_own, own_remedy
 from knobwise.analysis.statistics.replicates import Replicates, score_replicates
 from knobwise.analysis.statistics.summaries import summarise
-from knobwise.analysis.statistics.verdicts import holm, verdict, withheld
-from knobwise.errors import InputError, suggest
+from knobwise.analysis.statistics.verdicts import holm, remedy, verdict, withheld
+from knobwise.errors import InputError
 from knobwise.records import Goal, Level, StudyRecord
 from knobwise.registry import METRICS
+from knobwise.search_spaces.metrics import metric_problem
 
 Weights = tuple[tuple[str, float], ...]
 """A comparison with each config once, so that equal comparisons are equal keys."""
@@ -52,11 +53,13 @@ def analyse(record: StudyRecord, metric: str | None = None, goal: Goal | None = 
     manifest = record.manifest
     if manifest.goal:
         measure = own_metric(record, metric, goal)
+    elif manifest.is_regression:
+        measure = regression_metric(record, metric)
     else:
         assert manifest.margin is not None
         measure = metric_named(metric or manifest.metric, manifest.margin)
-        if goal and (goal == "maximize") != measure.higher_is_better:
-            raise InputError(f"There is no reason to {goal} {measure.label}. Leave out --goal.")
+    if goal and (goal == "maximize") != measure.higher_is_better:
+        raise InputError(f"There is no reason to {goal} {measure.label}. Leave out --goal.")
     kind = _OwnDataSet if measure.is_own else _DataSet
     plans = _group_into_panels(manifest.levels)
     data_sets = {
@@ -80,8 +83,8 @@ def analyse(record: StudyRecord, metric: str | None = None, goal: Goal | None = 
 
 
 def metric_named(name: str, margin: float) -> Metric:
-    if name not in METRICS:
-        raise InputError(f"There is no metric called {name!r}. {suggest(name, METRICS)}")
+    if problem := metric_problem(name, is_regression=False):
+        raise InputError(problem)
     found: MetricDefinition = METRICS[name]()
     return Metric(name, found.label, found.unit, found.higher_is_better, margin * found.point)
 
@@ -133,7 +136,7 @@ class _DataSet:
         return compare(terms, self._items, self._definition)
 
     def _remedy(self, found: Estimate) -> Remedy:
-        return Prospects(found, self._metric.margin, self._next_alpha).remedy()
+        return remedy(found, self._metric.margin, self._next_alpha)
 
     def warnings(self) -> list[str]:
         """Those that are about no config in particular."""
@@ -250,6 +253,9 @@ class _OwnDataSet(_DataSet):
 
     def _difference(self, terms: Terms) -> PairedDifference:
         return compare_own(terms, self._own)
+
+    def _remedy(self, found: Estimate) -> Remedy:
+        return own_remedy(found, self._metric.margin, self._next_alpha)
 
     def warnings(self) -> list[str]:
         if not (why := self._own.unpaired_items):

@@ -73,6 +73,13 @@ Table = Annotated[
 Column = Annotated[
     Any, _checked(lambda v: type(v) in (str, int), "must be a name, or a position counted from 0.")
 ]
+Columns = Annotated[
+    Any,
+    _checked(
+        lambda v: all(type(one) in (str, int) for one in (v if isinstance(v, list) else [v])),
+        "must be a column's name or position, or a list of them, such as [id, date].",
+    ),
+]
 Levels = Annotated[
     Any,
     _checked(
@@ -101,6 +108,8 @@ class DataKeys(_Keys):
     tokens: str | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     name: Name | None = None
+    task: Literal["classification", "regression"] | None = None
+    drop: Columns = None
 
     @property
     def given(self) -> dict[str, Any]:
@@ -195,8 +204,6 @@ def validate_study(document: Document) -> StudyKeys:
             raise error(("metric",), f"with `data` it is one of {', '.join(METRICS)}.")
         if metric not in METRICS:
             raise error(("metric",), f"{metric!r} is not a metric. {suggest(metric, METRICS)}")
-        if keys.margin > 100:
-            raise error(("margin",), f"it is in points, so at most 100, but it is {keys.margin:g}.")
     elif keys.command is None and (keys.model in MODELS or "metric" not in given):
         raise error(
             ("data",),
