@@ -44,6 +44,8 @@ class Executor(ABC):
     """How many trials it runs at once, as last heard."""
     may_grow = False
     """Whether it would add slots for more trials."""
+    works_ahead = False
+    """Whether it trains while nobody waits for a result."""
     has_workers = True
     uses_gpu = False
 
@@ -59,8 +61,11 @@ class Executor(ABC):
         """Queue tasks behind any others."""
 
     @abstractmethod
-    def next_result(self, on_running: OnRunning) -> Ended:
-        """Wait for a task to end. `on_running` is called now and then meanwhile."""
+    def next_result(self, on_running: OnRunning, seconds: float | None = None) -> Ended | None:
+        """Wait for a task to end, or return None if none will within `seconds`.
+
+        `on_running` is called now and then meanwhile.
+        """
 
     def close(self) -> None:  # noqa: B027
         """End the tasks that are left, and whatever was started."""
@@ -73,6 +78,8 @@ class InProcessExecutor(Executor):
         self._options = options
         self._queue: deque[Task] = deque()
         self._capture: Capture | None = None
+        self._seconds: dict[str, float] = {}
+        """The time of each config's last trial."""
 
     def prepare(self, configs: Collection[Config]) -> None:
         if self._options.insists_on_gpu or any(config.model.gpu for config in configs):
@@ -81,13 +88,18 @@ class InProcessExecutor(Executor):
     def submit(self, tasks: Sequence[Task]) -> None:
         self._queue.extend(tasks)
 
-    def next_result(self, on_running: OnRunning) -> Ended:
+    def next_result(self, on_running: OnRunning, seconds: float | None = None) -> Ended | None:
+        """It cannot end a trial, so it begins none that looks too long."""
+        if seconds is not None:
+            longest = max(self._seconds.values(), default=0.0)
+            if self._seconds.get(self._queue[0].config.id, longest) > seconds:
+                return None
         if is_gpu_broken():
             raise RunError(
                 "A fatal CUDA error has left this process unable to use the GPU. Finished trials "
                 "are kept. Run again without --in-process, so that such a trial fails alone."
             )
-        task = self._queue.popleft()
+        task, began = self._queue.popleft(), time.monotonic()
         capture = self._capture = _capture_of(os.getpid())
         result: Outcome | Failure
         with _announcing(task, on_running), capture.trial():
@@ -95,6 +107,7 @@ class InProcessExecutor(Executor):
                 result = self.run(task)
             except Exception as error:  # noqa: BLE001 - a failure is a result
                 result = as_failure(error)
+        self._seconds[task.config.id] = time.monotonic() - began
         return Ended(task, result, capture.output)
 
     def run(self, task: Task) -> Outcome:

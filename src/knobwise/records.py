@@ -4,11 +4,13 @@ This is the plain data that `tracking` stores and `analysis` reads. Replicates a
 from 0 here, and from 1 wherever a person reads them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+
+from knobwise.values import label as value_label
 
 BASELINE = "baseline"
 """The factor, and the level, of the row that all others are compared with."""
@@ -17,6 +19,7 @@ OUTPUT_HEADING = "Its output ends with:"
 """In a failure's details, the line before the last lines that the trial printed."""
 
 Goal = Literal["maximize", "minimize"]
+Stopped = Literal["decided", "needs-data", "limit", "budget"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,14 @@ class ConfigRecord:
 
 Comparison = list[tuple[str, float]]
 """A weighted sum of configs: each one's id and its weight. The weights add up to 0."""
+Weights = tuple[tuple[str, float], ...]
+"""A comparison with each config once and in order, so that equal comparisons are equal keys."""
+
+
+def planned_looks(first: int, last: int) -> tuple[int, ...]:
+    """The numbers of replicates after which to look: the two ends, and the powers of 2 between."""
+    between = (2**power for power in range(1, last.bit_length()) if first < 2**power < last)
+    return tuple(sorted({first, *between, last}))
 
 
 @dataclass(frozen=True)
@@ -88,8 +99,8 @@ class Level:
 
     @property
     def label(self) -> str:
-        """`baseline`, or `maps=200`."""
-        return f"{self.factor}={self.name}" if self.factors else BASELINE
+        """`baseline`, `maps=200`, or `maps=200, dropout=0.1`."""
+        return ", ".join(f"{factor}={name}" for factor, name in self.factors.items()) or BASELINE
 
     @property
     def names(self) -> list[str]:
@@ -125,6 +136,48 @@ class Manifest:
     levels: list[Level] = field(default_factory=list)
     goal: Goal | None = None
     """Of `metric`, for a job that gives its own scores. None where knobwise splits the data."""
+    candidates: dict[str, list[str]] = field(default_factory=dict)
+    """With `retune`, the configs among which a level gets its best. The first stands for them in
+    `levels`, and is the key here."""
+    out_of_time: bool = False
+    """Whether its last run ended at its budget, with trials left."""
+
+    @property
+    def looks(self) -> tuple[int, ...]:
+        """The numbers of replicates after which `replicates: auto` looks. Empty without it."""
+        if self.study.get("replicates") != "auto":
+            return ()
+        return planned_looks(self.study["min_replicates"], self.study["max_replicates"])
+
+    @property
+    def most_replicates(self) -> int:
+        """What it plans for each config, though `auto` gives most of them fewer."""
+        if "replicates" not in self.study:
+            return max(len(config.trials) for config in self.configs.values())
+        return int(self.study["max_replicates" if self.looks else "replicates"])
+
+    @property
+    def retuned(self) -> list[str]:
+        return list(self.study.get("retune", ()))
+
+    def candidates_of(self, config: str) -> list[str]:
+        return self.candidates.get(config, [config])
+
+    def names_in(self, level: Level) -> dict[str, list[str]]:
+        """`Level.names` for each of a level's configs, with the values that `retune` gave it."""
+        label, *rest = level.names
+        names = {}
+        for key in self.candidates_of(level.config):
+            settings = self.configs[key].settings
+            values = [
+                f"{one}={value_label(settings[one])}" for one in self.retuned if one in settings
+            ]
+            names[key] = [label, *values, *rest]
+        return names
+
+    @property
+    def data_sets(self) -> list[str]:
+        return list(dict.fromkeys(level.data for level in self.levels))
 
     @property
     def is_regression(self) -> bool:
@@ -202,3 +255,16 @@ class StudyRecord:
     manifest: Manifest
     outcomes: Mapping[str, Outcome]
     failures: Mapping[str, Failure]
+    stopped: Mapping[Weights, Stopped] | None = None
+    """Once it is cut to the replicates that `auto` or a budget gave: why a comparison stopped."""
+    spare: Mapping[str, int] = field(default_factory=dict)
+    """By config, how many whole replicates the store has beyond those that are planned."""
+    dropped: Sequence[Level] = ()
+    """The levels that the study once had beside the same baselines."""
+
+    def ended_replicates(self, config: ConfigRecord) -> int:
+        """How many of its first replicates have no trial left to run."""
+        for number, trials in enumerate(config.trials):
+            if not all(trial in self.outcomes or trial in self.failures for trial in trials):
+                return number
+        return len(config.trials)

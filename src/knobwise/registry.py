@@ -28,7 +28,12 @@ class Registry(Mapping[str, Any]):
         return len(self.paths)
 
 
-DESIGNS = Registry({"one-at-a-time": "knobwise.designs.one_at_a_time:OneAtATime"})
+DESIGNS = Registry(
+    {
+        "one-at-a-time": "knobwise.designs.one_at_a_time:OneAtATime",
+        "grid": "knobwise.designs.grid:Grid",
+    }
+)
 """What a study's `design` can name: subclasses of `StudyDesign`."""
 
 METRICS = Registry(

@@ -10,13 +10,16 @@ from typing import Any, Self
 from knobwise.estimate import FitTimes
 from knobwise.executor import Executor
 from knobwise.process.output import last_lines
-from knobwise.records import OUTPUT_HEADING, Failure, Outcome, TrialRecord
+from knobwise.records import OUTPUT_HEADING, Failure, Manifest, Outcome, StudyRecord, TrialRecord
 from knobwise.search_spaces.config import Config, Task
 from knobwise.slow_trials import SlowTrials
 from knobwise.tracking import Tracker
 
 _TIMING_SECONDS = 2
 _SECONDS_BETWEEN_ESTIMATES = 0.5
+_QUEUED_FOR_A_SLOT = 2
+# What a budget keeps in hand, to end Ray, write the backlog to MLflow and report.
+_SECONDS_TO_END, _SECONDS_TO_WRITE, _SECONDS_TO_REPORT = 5, 0.05, 0.003
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class Runner:
     ) -> None:
         self.tracker, self.executor = tracker, executor
         self._on_progress, self._retrain = on_progress, retrain
+        self.deadline: float | None = None
+        """The `time.monotonic()` by which the run and its report should be over."""
         self.progress = RunProgress()
         self.times = FitTimes()
         self.submitted: set[str] = set()
@@ -113,15 +118,22 @@ class Runner:
         self._report(found=self.progress.found + len(new) - len(missing))
 
     @property
-    def is_busy(self) -> bool:
-        return self.progress.found + self.progress.trained + self.progress.failed < len(
-            self.submitted
-        )
+    def room(self) -> int:
+        """How many more trials it would take to keep the workers from waiting for the design."""
+        if not self.executor.works_ahead:
+            return 0
+        return max(_QUEUED_FOR_A_SLOT * self.executor.slots - self._under_way, 0)
 
     def results(self) -> Iterator[tuple[Task, Outcome | Failure]]:
-        """Each trial that is trained, as it ends. More may be submitted meanwhile."""
-        while self.is_busy:
-            yield self._next_result()
+        """Each trial as it ends, until the deadline. More may be submitted meanwhile."""
+        while self._under_way and (ended := self._next_result(self._seconds_left())):
+            yield ended
+
+    def record(self, manifest: Manifest) -> StudyRecord:
+        """The results that it has found or trained so far."""
+        outcomes = {key: one for key, one in self._results.items() if isinstance(one, Outcome)}
+        failures = {key: one for key, one in self._results.items() if isinstance(one, Failure)}
+        return StudyRecord(manifest, outcomes, failures)
 
     def wait(self, tasks: Sequence[Task]) -> list[Outcome | Failure]:
         """The results of submitted trials, whether they were found or trained."""
@@ -139,9 +151,22 @@ class Runner:
         """The time spent so far. A trial that was found counts as if it had been trained."""
         return time.monotonic() - self._began + self._found_seconds / self.slots()
 
+    @property
+    def _under_way(self) -> int:
+        progress = self.progress
+        return len(self.submitted) - progress.found - progress.trained - progress.failed
+
+    def _seconds_left(self) -> float | None:
+        """For trials."""
+        if self.deadline is None:
+            return None
+        kept = min(_SECONDS_TO_END, (self.deadline - self._began) / 4)
+        kept += _SECONDS_TO_WRITE * self.tracker.backlog + _SECONDS_TO_REPORT * len(self._results)
+        return self.deadline - kept - time.monotonic()
+
     def _look_up(self, tasks: Sequence[Task]) -> None:
         """In one query, for all the replicates up to the last that is asked for."""
-        wanted = {}
+        wanted, known = {}, self._looked_up.copy()
         for task in tasks:
             if task.replicate >= self._looked_up[task.config.id]:
                 self._looked_up[task.config.id] = task.replicate + 1
@@ -149,6 +174,7 @@ class Runner:
         if not wanted:
             return
         records = [config.record(self._looked_up[key]) for key, config in wanted.items()]
+        records = [replace(one, trials=one.trials[known[one.id] :]) for one in records]
         owners = {trial: one.id for one in records for trials in one.trials for trial in trials}
         truths = {key: config.data.truth for key, config in wanted.items()}
         for trial, result in self.tracker.look_up(records, truths):
@@ -170,9 +196,11 @@ class Runner:
             self.times.forget_estimates()
         self._is_ready = True
 
-    def _next_result(self) -> tuple[Task, Outcome | Failure]:
+    def _next_result(self, seconds: float | None = None) -> tuple[Task, Outcome | Failure] | None:
         had_workers = self.executor.has_workers
-        task, result, output = self.executor.next_result(self._note_running)
+        if not (ended := self.executor.next_result(self._note_running, seconds)):
+            return None
+        task, result, output = ended
         if isinstance(result, Failure) and (lines := last_lines(output)):
             result = replace(
                 result, details=f"{result.details}{OUTPUT_HEADING}\n{indent(lines, '  ')}\n"

@@ -8,7 +8,7 @@ import pytest
 from knobwise.analysis.analyse import analyse
 from knobwise.analysis.report.answer import study_answer
 from knobwise.analysis.selection.folds import record_on
-from knobwise.designs.search.budget import parse_budget
+from knobwise.budget import parse_budget
 from knobwise.designs.search.fold_holdout import FoldHoldout
 from knobwise.designs.search.narrowing import EarlierResults
 from knobwise.designs.tune import Tune

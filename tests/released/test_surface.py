@@ -24,7 +24,8 @@ OPTIONS = {
     "predict": "text lines sheet encoding json",
     "recipe": f"{READING} {LIMITS} in-process budget vectors",
     "report": "metric goal html csv markdown latex json",
-    "run": f"{READING} {COMMAND} {LIMITS} in-process address retrain debug level replicate fold",
+    "run": f"{READING} {COMMAND} {LIMITS} in-process address retrain debug level replicate fold "
+    "budget",
     "status": "address json",
     "stop": "address json",
     "submit": f"{READING} {COMMAND} {LIMITS} address tune retrain configs budget",
@@ -44,7 +45,7 @@ ARGUMENTS = {
     "recipe": "file budget vectors overrides text label limits",
     "report": "study metric table html csv markdown latex goal",
     "run": f"study overrides text label {LIMITS.replace('-', '_')} retrain debug in_process "
-    "level replicate fold",
+    "level replicate fold budget",
     "status": "job address",
     "stop": "job address",
     "submit": "study address tune configs budget retrain overrides text label limits",
@@ -53,7 +54,8 @@ ARGUMENTS = {
 }
 KEYS = {
     StudyKeys: "format name description data model baseline across factors replicates folds seed "
-    "metric margin requirements tune design command watch gpu",
+    "metric margin requirements tune design command watch gpu interactions retune "
+    "min_replicates max_replicates",
     SuiteKeys: "format name description include",
     DataKeys: "path train test validation text label group sheet encoding sample tokens "
     "max_tokens name",

@@ -7,11 +7,8 @@ report needs no record of them: the manifest plans the most replicates for every
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from knobwise.analysis.findings import Stopped
-from knobwise.records import ConfigRecord, Manifest, StudyRecord
+from knobwise.records import Manifest, Stopped, StudyRecord, Weights
 
-Weights = tuple[tuple[str, float], ...]
-"""A comparison with each config once, so that equal comparisons are equal keys."""
 Decisions = Mapping[Weights, Stopped | None]
 """For each comparison that has an estimate, why to stop, or None to go on."""
 Decide = Callable[[StudyRecord], Decisions]
@@ -23,6 +20,12 @@ class Allotment:
 
     replicates: Mapping[str, int]
     stopped: Mapping[Weights, Stopped] = field(default_factory=dict)
+
+    @classmethod
+    def first(cls, manifest: Manifest) -> "Allotment":
+        return cls(
+            dict.fromkeys(manifest.configs, min(manifest.looks or [manifest.most_replicates]))
+        )
 
     def applied_to(self, record: StudyRecord) -> StudyRecord:
         """The record as if just these replicates had been planned."""
@@ -36,6 +39,7 @@ class Allotment:
             manifest=replace(record.manifest, configs=configs),
             outcomes={trial: one for trial, one in record.outcomes.items() if trial in planned},
             failures={trial: one for trial, one in record.failures.items() if trial in planned},
+            stopped=self.stopped,
         )
 
     def after(self, decisions: Decisions, manifest: Manifest) -> "Allotment":
@@ -53,11 +57,11 @@ class Allotment:
         return Allotment(replicates, stopped)
 
 
-def replay(record: StudyRecord, decide: Decide, start: Allotment | None = None) -> Allotment:
-    """Take each look whose trials have all ended, from the first one or from `start`."""
+def replay(record: StudyRecord, decide: Decide, allotment: Allotment) -> Allotment:
+    """From this allotment on, take each look whose trials have all ended."""
     manifest = record.manifest
-    allotment = start or Allotment(dict.fromkeys(manifest.configs, manifest.looks[0]))
-    while all(_ended(record, manifest.configs[key]) >= n for key, n in allotment.replicates.items()):
+    ended = {key: record.ended_replicates(config) for key, config in manifest.configs.items()}
+    while manifest.looks and all(ended[key] >= n for key, n in allotment.replicates.items()):
         earlier = allotment
         allotment = earlier.after(decide(earlier.applied_to(record)), manifest)
         if allotment.replicates == earlier.replicates:
@@ -68,7 +72,7 @@ def replay(record: StudyRecord, decide: Decide, start: Allotment | None = None) 
 def within_budget(record: StudyRecord, decide: Decide, allotment: Allotment) -> Allotment:
     """Without the replicates for which there was no time. A config's first one stays planned."""
     configs = record.manifest.configs
-    ended = {key: max(_ended(record, config), 1) for key, config in configs.items()}
+    ended = {key: max(record.ended_replicates(config), 1) for key, config in configs.items()}
     shorter = Allotment({key: min(n, ended[key]) for key, n in allotment.replicates.items()})
     if shorter.replicates == allotment.replicates:
         return allotment
@@ -80,11 +84,3 @@ def within_budget(record: StudyRecord, decide: Decide, allotment: Allotment) -> 
         if why != "decided" and stopped.get(weights) != "decided":
             stopped[weights] = why
     return replace(shorter, stopped=stopped)
-
-
-def _ended(record: StudyRecord, config: ConfigRecord) -> int:
-    """How many of its first replicates have no trial left to run."""
-    for number, trials in enumerate(config.trials):
-        if not all(trial in record.outcomes or trial in record.failures for trial in trials):
-            return number
-    return len(config.trials)

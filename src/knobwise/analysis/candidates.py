@@ -34,4 +34,5 @@ def score_level(
     if not scored:
         raise problem
     fullest = max(scored, key=lambda each: len(each.fits)).fits.keys()
-    return retuned([each for each in scored if each.fits.keys() >= fullest], items, maximize)
+    whole = [each for each in scored if each.fits.keys() >= fullest]
+    return retuned(whole, items, maximize=maximize)

@@ -5,7 +5,8 @@ own. A figure that cannot be had is None, never NaN. Names and causes are the us
 unescaped.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,11 +14,11 @@ import numpy as np
 from knobwise.analysis.metrics.definition import MetricDefinition
 from knobwise.analysis.metrics.own import Evidence, OwnMetric
 from knobwise.analysis.statistics.residuals import Residuals
-from knobwise.records import BASELINE, ConfigRecord, Manifest
+from knobwise.records import BASELINE, ConfigRecord, Manifest, Stopped
 from knobwise.registry import METRICS
 
 Verdict = Literal["better", "worse", "same", "undecided"]
-Stopped = Literal["decided", "needs-data", "limit", "budget"]
+InteractionVerdict = Literal["interacts", "additive", "undecided"]
 Advice = Literal["tune", "leave", "undecided"]
 
 
@@ -215,7 +216,7 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One level of one factor, or the baseline."""
+    """One level of one factor, a combination of levels, or the baseline."""
 
     factor: str
     level: str
@@ -236,15 +237,27 @@ class Row:
     """Those that `retune` tried for it. `config` is the one that was chosen most often."""
     retuned: dict[str, Any] | None = None
     """The values of the retuned settings in `config`."""
+    combined: dict[str, str] = field(default_factory=dict)
+    """The level of each factor, if it changes several. `factor` and `level` then list them."""
 
     @property
     def configs(self) -> tuple[ConfigRecord, ...]:
         return self.candidates or (self.config,)
 
     @property
+    def key(self) -> str:
+        """The id that stands for it in the manifest's levels and comparisons."""
+        return self.configs[0].id
+
+    @property
+    def factors(self) -> dict[str, str]:
+        """The level of each factor that it changes."""
+        return self.combined or ({} if self.factor == BASELINE else {self.factor: self.level})
+
+    @property
     def label(self) -> str:
-        """`baseline`, or `maps=200`."""
-        return BASELINE if self.factor == BASELINE else f"{self.factor}={self.level}"
+        """`baseline`, `maps=200`, or `maps=200, dropout=0.1`."""
+        return ", ".join(f"{factor}={level}" for factor, level in self.factors.items()) or BASELINE
 
 
 @dataclass(frozen=True)
@@ -298,6 +311,9 @@ class Panel:
     factors: tuple[Importance, ...]
     """The one that matters most first."""
     evidence: Evidence = "predictions"
+    best: tuple[Row, ...] = ()
+    """In a grid, or with combinations: the best-scoring config, then those that cannot be told
+    from it. The truly best one is among them in 95% of studies."""
 
     @property
     def seeds_only(self) -> bool:
@@ -307,6 +323,75 @@ class Panel:
     @property
     def baseline(self) -> Row:
         return self.rows[0]
+
+
+@dataclass(frozen=True)
+class MainEffect:
+    """In a grid, a level against the baseline's value, as a mean over the other factors."""
+
+    data: str
+    across: dict[str, str]
+    factor: str
+    level: str
+    averaged_over: tuple[str, ...]
+    comparison: Comparison | None
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of an interaction's two levels, with its effect."""
+
+    factor: str
+    level: str
+    base: str | None
+    """The baseline's value, if the factor is a setting or an `across` key."""
+    is_across: bool
+    alone: Comparison | None
+    together: Comparison | None
+    """Its effect once the other side is at its level."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.factor}={self.level}"
+
+
+@dataclass(frozen=True, eq=False)
+class Interaction:
+    """What two levels do together, beyond the sum of what each does alone."""
+
+    data: str
+    across: dict[str, str]
+    """The values of the `across` keys that are not one of its sides."""
+    sides: tuple[Side, Side]
+    averaged_over: tuple[str, ...]
+    """A grid's other factors."""
+    scores: tuple[float | None, ...]
+    """With neither level, the first, the second, and both."""
+    comparison: Comparison | None
+    """Of both - first - second + neither."""
+    problem: str | None
+
+    @property
+    def verdict(self) -> InteractionVerdict | None:
+        match self.comparison and self.comparison.verdict:
+            case "better" | "worse":
+                return "interacts"
+            case "same":
+                return "additive"
+            case "undecided":
+                return "undecided"
+        return None
+
+
+class ScreenedPair(NamedTuple):
+    """Two factors under a screen, with how many pairs of their levels it chose."""
+
+    data: str
+    across: dict[str, str]
+    factors: tuple[str, str]
+    tried: int
+    possible: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -323,3 +408,24 @@ class Findings:
     panels: tuple[Panel, ...]
     factors: tuple[Importance, ...]
     """Over all panels, the one that matters most first. With one panel, that panel's."""
+    across: "Findings | None" = None
+    """The `across` keys as the factors of a study of their own, with a panel for each data set.
+    Its baseline has each key's first value."""
+    interactions: tuple[Interaction, ...] = ()
+    main_effects: tuple[MainEffect, ...] = ()
+    screened: tuple[ScreenedPair, ...] = ()
+
+    @cached_property
+    def entangled(self) -> set[str]:
+        """The factors that interact with another, or that gain in a combination."""
+        pairs = (one.sides for one in self.interactions if one.verdict == "interacts")
+        factors = {x.factor for pair in pairs if not any(y.is_across for y in pair) for x in pair}
+        rows = (row for panel in self.panels for row in panel.rows if row.comparison)
+        better = (row for row in rows if row.comparison and row.comparison.verdict == "better")
+        return factors | {factor for row in better for factor in row.combined}
+
+    @property
+    def ranking(self) -> list[Importance]:
+        """The factors and the `across` keys, the one that matters most first."""
+        keys = self.across.factors if self.across else ()
+        return sorted([*self.factors, *keys], key=lambda each: -each.span)

@@ -32,7 +32,11 @@ def own_metric(record: StudyRecord, name: str | None = None, goal: Goal | None =
             "Add --goal minimize or --goal maximize."
         )
     scores = {config: _scores(record, config, name) for config in manifest.configs}
-    baselines = [scores[level.config] for level in manifest.levels if not level.factors]
+    baselines = [
+        _best([scores[key] for key in manifest.candidates_of(level.config)], goal)
+        for level in manifest.levels
+        if not level.factors
+    ]
     margin = manifest.margin if is_studied else None
     if margin is None:
         means = (abs(float(each.mean())) for each in baselines if each.size)
@@ -49,6 +53,11 @@ def fits_of(record: StudyRecord, data: str | None = None) -> Iterator[tuple[int,
                 for fold, trial in enumerate(trials):
                     if trial in record.outcomes:
                         yield fold, record.outcomes[trial]
+
+
+def _best(candidates: list[np.ndarray], goal: Goal) -> np.ndarray:
+    scored = [each for each in candidates if each.size]
+    return (max if goal == "maximize" else min)(scored, key=np.mean, default=candidates[0])
 
 
 def _scores(record: StudyRecord, config: str, name: str) -> np.ndarray:

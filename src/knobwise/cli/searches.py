@@ -30,7 +30,7 @@ def tune(
     STUDY is what `run` takes. The space is its `tune` section, or else the factors that it found
     to matter or left undecided.
     """
-    from knobwise.designs.search.budget import parse_budget
+    from knobwise.budget import parse_budget
     from knobwise.designs.tune import Tune
     from knobwise.workflows.prepare import prepare
 
@@ -59,7 +59,7 @@ def recipe(
 
     FILE is a labelled file, or a study whose data and baseline to start from.
     """
-    from knobwise.designs.search.budget import parse_budget
+    from knobwise.budget import parse_budget
     from knobwise.text.recipe import Recipe
     from knobwise.workflows.prepare import prepare
 

@@ -86,6 +86,7 @@ def _level_row(level: dict[str, Any]) -> list[Any]:
 @options.in_process
 @options.head
 @options.retrain
+@options.budget
 @click.option("--debug", is_flag=True, help="Run one trial in this process and store nothing.")
 @click.option(
     "--level",
@@ -104,6 +105,10 @@ def run(request: Request, as_json: bool, debug: bool, retrain: bool, **given: An
     \b
     knobwise run --vary lr=1e-3,3e-3 --maximize val_acc -- python train.py {args} --seed {seed}
     """
+    from knobwise.budget import deadline_in, parse_budget
+
+    deadline = deadline_in(parse_budget(given.pop("budget", None)))  # the imports count too
+
     from knobwise.workflows.prepare import prepare
     from knobwise.workflows.run import debug_trial, run_study
     from knobwise.workflows.trial_choice import TrialChoice
@@ -120,7 +125,8 @@ def run(request: Request, as_json: bool, debug: bool, retrain: bool, **given: An
             print_line(_debug_sentence(trial))
         return
     with json_only(as_json):
-        finished = run_study(prepare(request, save=True), run_options, retrain=retrain)
+        suite = prepare(request, save=True)
+        finished = run_study(suite, run_options, retrain=retrain, deadline=deadline)
     if as_json:
         print_json(finished.to_json())
     else:

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -85,10 +86,17 @@ class DriverClient:
         keys = [TaskKey(task.id, task.config.id, task.replicate, task.fold) for task in tasks]
         self._send(Submit(keys, new, share, options))
 
-    def next_done(self, on_running: Callable[[dict[str, float]], None]) -> Done:
-        while isinstance(answer := self._receive(), Running):
+    def next_done(
+        self, on_running: Callable[[dict[str, float]], None], deadline: float | None
+    ) -> Done | None:
+        """None once `time.monotonic()` has passed the deadline."""
+        while deadline is None or (
+            (seconds := deadline - time.monotonic()) > 0 and self._pipe.poll(seconds)
+        ):
+            if not isinstance(answer := self._receive(), Running):
+                return answer
             on_running(answer.seconds)
-        return answer
+        return None
 
     def _put(self, config: Config) -> tuple[bytes, list[int]]:
         """Send each of its parts once, however many configs share it."""

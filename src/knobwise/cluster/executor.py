@@ -1,6 +1,7 @@
 """Trains trials on Ray Tune, each with its share of the cores and GPUs."""
 
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -18,6 +19,7 @@ class RayExecutor(Executor):
     """Ray installs the pip `requirements` for the workers of a cluster that is joined."""
 
     start_seconds = 10  # on a two-core machine: see docs/performance.md
+    works_ahead = True
 
     def __init__(self, options: RunOptions, requirements: Sequence[str] = ()) -> None:
         self._options, self._driver = options, DriverClient(requirements)
@@ -60,14 +62,14 @@ class RayExecutor(Executor):
         for share in sorted(queues, key=lambda share: share.gpus):
             self._queue(queues[share], share)
 
-    def next_result(self, on_running: OnRunning) -> Ended:
+    def next_result(self, on_running: OnRunning, seconds: float | None = None) -> Ended | None:
         """A trial that runs out of GPU memory is queued again with a larger share."""
 
         def tell(running: dict[str, float]) -> None:
             on_running([(self._open[trial][0], seconds) for trial, seconds in running.items()])
 
-        while True:
-            done = self._driver.next_done(tell)
+        deadline = None if seconds is None else time.monotonic() + seconds
+        while done := self._driver.next_done(tell, deadline):
             task, share = self._open.pop(done.trial)
             self.slots, self.has_workers = done.slots or self.slots, True
             if not (done.out_of_gpu_memory and (larger := share.larger())):
@@ -77,6 +79,7 @@ class RayExecutor(Executor):
                 self._raised_shares.add(larger)
                 log.info("Trials that ran out of GPU memory get %g of a card.", larger.gpus)
             self._queue([task], larger)
+        return None
 
     def close(self) -> None:
         self._driver.close()

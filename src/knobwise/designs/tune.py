@@ -15,10 +15,10 @@ from knobwise.designs.search.holdout import Holdout
 from knobwise.designs.search.narrowing import EarlierResults, Narrowed
 from knobwise.designs.search.pruner import Candidate, PairedPruner
 from knobwise.designs.search.seed_holdout import SeedHoldout
+from knobwise.designs.study import StudyDesign
 from knobwise.designs.suite import Suite
 from knobwise.errors import InputError
 from knobwise.hashing import digest
-from knobwise.records import Manifest
 from knobwise.runner import Runner
 from knobwise.search_spaces.config import Config
 from knobwise.search_spaces.given_space import given_space
@@ -39,8 +39,8 @@ _SLOTS_TO_GROW_TO = 16
 
 @dataclass(frozen=True)
 class Tune(SearchDesign):
-    study: Manifest
-    """With its levels, whose results may be in the store."""
+    study: StudyDesign
+    """Its results may be in the store."""
     factors: list[Choices]
     space: list[Axis]
     """Empty if it is to come from the study's factors."""
@@ -69,7 +69,7 @@ class Tune(SearchDesign):
         keys = study.keys.tune.model_copy(update={"space": {}})
         configs = configs or (_MOST_CONFIGS if seconds else keys.configs or _CONFIGS)
         models = list(examples.values())
-        return cls(context, seconds, design.manifest, factors, space, models, configs, keys)
+        return cls(context, seconds, design, factors, space, models, configs, keys)
 
     def run(self, runner: Runner) -> Search:
         from optuna.distributions import distribution_to_json
@@ -79,7 +79,7 @@ class Tune(SearchDesign):
         runner.expect(self.examples)
         holdout = self._holdout(runner)
         context = holdout.context
-        earlier = EarlierResults(holdout, self.factors, self.study, runner)
+        earlier = EarlierResults(holdout, self.factors, self.study.record(runner.tracker.records))
         found = self._narrowed(earlier, holdout)
         baseline = Candidate(context.config([], context.part), holdout.replicates, [], {})
         pruner = PairedPruner(runner, holdout.pruning_test(), baseline)

@@ -59,6 +59,18 @@ def _data_entries(value: Any) -> list[Any]:
     return [entry if isinstance(entry, dict) else {"path": entry} for entry in entries]
 
 
+def _interactions(value: Any) -> Any:
+    def are_names(names: Any) -> bool:
+        return isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+
+    if value is None or value == "all":
+        return value or []
+    pairs = [value] if value and are_names(value) else value
+    if not (isinstance(pairs, list | tuple) and all(map(are_names, pairs))):
+        raise ValueError("must be `all`, or pairs of factors, such as [[lr, batch_size]].")
+    return [list(pair) for pair in pairs]
+
+
 def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: item for key, item in value.items() if item is not None}
@@ -147,7 +159,12 @@ class StudyKeys(_FileKeys):
     baseline: Annotated[dict[str, Any], BeforeValidator(lambda v: {} if v is None else v)] = {}
     across: Factors = {}
     factors: Factors = {}
-    replicates: Annotated[int, Field(ge=1)] = 3
+    replicates: Annotated[
+        int | Literal["auto"],
+        _checked(
+            lambda v: v == "auto" or (type(v) is int and v >= 1), "must be 1 or more, or `auto`."
+        ),
+    ] = 3
     folds: Annotated[int, Field(ge=2)] = 10
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     metric: Annotated[
@@ -168,6 +185,15 @@ class StudyKeys(_FileKeys):
     ] = None
     watch: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = []
     gpu: bool = False
+    interactions: Annotated[Any, BeforeValidator(_interactions)] = []
+    """`all`, or lists of factors' names."""
+    retune: Factors = {}
+    min_replicates: Annotated[int, Field(ge=2)] = 2
+    max_replicates: Annotated[int, Field(ge=2)] = 16
+
+    @property
+    def most_replicates(self) -> int:
+        return self.max_replicates if self.replicates == "auto" else self.replicates
 
     @property
     def fold_count(self) -> int:
@@ -195,6 +221,13 @@ def validate_study(document: Document) -> StudyKeys:
     """Also checks that the keys fit together: those of a study of `data`, or of a job's own."""
     keys, error = validate(document, StudyKeys), document.error
     given, metric = keys.model_fields_set, keys.metric
+    if keys.replicates == "auto" and keys.min_replicates > keys.max_replicates:
+        problem = f"it is above `max_replicates`, which is {keys.max_replicates}. Raise that."
+        raise error(("min_replicates",), problem)
+    if "replicates" not in given and (
+        stray := sorted(given & {"min_replicates", "max_replicates"})
+    ):
+        raise error((stray[0],), "this key goes with `replicates: auto`. Add that.")
     if keys.command is None and (stray := sorted(given & {"watch", "gpu"})):
         raise error((stray[0],), "this key goes with `command`. A function declares `fit.gpu`.")
     if keys.command is not None and (stray := sorted(given & {"data", "model"})):

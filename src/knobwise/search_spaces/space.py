@@ -117,8 +117,9 @@ Axis = Range | Choices
 
 
 def factors_of(study: Study) -> list[Choices]:
-    """The study's `across` keys and factors, each with all its levels."""
-    return [Choices(name, tuple(own)) for name, own in (study.across | study.factors).items()]
+    """The study's `across` keys, factors and retuned settings, each with all its levels."""
+    varied = study.across | study.factors | study.retune
+    return [Choices(name, tuple(own)) for name, own in varied.items()]
 
 
 def are_fractions_meant(low: int, high: int, at_baseline: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from knobwise.data.dataset import Dataset
 from knobwise.records import BASELINE, Manifest
+from knobwise.registry import RESOURCES
 from knobwise.search_spaces.changes import Change, changes_of
 from knobwise.search_spaces.command import command_model
 from knobwise.search_spaces.document import Document
@@ -36,7 +37,21 @@ class Study:
         given = self.resolver.load(
             Change.of(BASELINE, self.keys.baseline, ("baseline",)), self._model
         )
-        return replace(given, model=given.model or self._model)
+        model = given.model or self._model
+        given = replace(given, model=model)
+        for key, values in self.retune.items():  # the baseline need not give what is retuned
+            given = given.over(values[0]) if model.accepts(key) else given
+        return given
+
+    @cached_property
+    def retune(self) -> dict[str, list[Change]]:
+        """The values of each retuned setting."""
+        for key, values in self.keys.retune.items():
+            if key == "model" or key in RESOURCES or not isinstance(values, list):
+                problem = "list the values of a plain setting, as in `retune: {lr: [0.01, 0.1]}`."
+                raise self.document.error(("retune", key), problem)
+        given = self.keys.retune.items()
+        return {key: list(changes_of(self.document, ("retune", key), own)) for key, own in given}
 
     @cached_property
     def _model(self) -> Model:
@@ -76,6 +91,11 @@ class Study:
         resolved = {**dict(keys), "data": [entry.given for entry in keys.data]}
         del resolved["tune"]  # it changes none of the study's own trials
         for key in ("command", "watch", "gpu") if keys.command is None else ("model",):
+            del resolved[key]
+        unused = [key for key in ("interactions", "retune") if not resolved[key]]
+        for key in unused + (
+            [] if keys.replicates == "auto" else ["min_replicates", "max_replicates"]
+        ):
             del resolved[key]
         margin = keys.margin if "margin" in keys.model_fields_set else None
         if isinstance(metric := keys.metric, str):

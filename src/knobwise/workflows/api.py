@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 import pandas as pd
 
 from knobwise.analysis.report import Report
-from knobwise.designs.search.budget import parse_budget
+from knobwise.budget import deadline_in, parse_budget
 from knobwise.designs.tune import Tune
 from knobwise.options import RunOptions
 from knobwise.records import Goal
@@ -51,6 +51,7 @@ def run(
     level: str | Sequence[str] = (),
     replicate: int | None = None,
     fold: int | None = None,
+    budget: str | float | None = None,
 ) -> pd.DataFrame:
     """Train what the store lacks, and return a row for the baseline and for each level.
 
@@ -58,14 +59,16 @@ def run(
     data (a file or a frame) whose `text` and `label` columns may be named. `overrides` is
     `--set`: `{"baseline.maps": 50}`. Failed trials raise nothing: see `.attrs["trials"]`.
     `debug` runs only the trial that `level`, `replicate` and `fold` name, in this process.
+    `budget` is a time, as `"20m"` or in seconds.
     """
+    deadline = deadline_in(parse_budget(budget))
     options = RunOptions(jobs, cpus_per_trial, gpus_per_trial, device, trial_timeout, in_process)
     choice = TrialChoice([level] if isinstance(level, str) else level, replicate, fold)
     choice.check(debug=debug)
     suite = prepare(Request(study, overrides or {}, text, label), save=not debug)
     if debug:
         return pd.DataFrame([debug_trial(suite, options, choice)])
-    finished = run_study(suite, options, retrain=retrain)
+    finished = run_study(suite, options, retrain=retrain, deadline=deadline)
     return _frame(finished.report, "results", finished.to_json())
 
 
@@ -97,7 +100,7 @@ def report(
     study: StudyLike,
     *,
     metric: str | None = None,
-    table: Literal["results", "factors", "trials"] = "results",
+    table: Literal["results", "factors", "interactions", "trials"] = "results",
     html: Target = None,
     csv: Target = None,
     markdown: Target = None,

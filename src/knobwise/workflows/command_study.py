@@ -12,8 +12,6 @@ from knobwise.search_spaces.yaml_text import parse_yaml
 from knobwise.values import label
 from knobwise.workflows.request import CommandLine, Request
 
-_REPLICATES = 5
-
 
 def command_study(request: Request, line: CommandLine) -> Study:
     if request.columns:
@@ -41,7 +39,7 @@ def command_study(request: Request, line: CommandLine) -> Study:
         "metric": {"name": line.maximize or line.minimize, "goal": goal},
         "baseline": {name: values[0] for name, values in varied.items()},
         "factors": {name: values[1:] for name, values in varied.items() if values[1:]},
-        "replicates": _REPLICATES,
+        "replicates": "auto",
     }
     _, (study,) = load_studies(keys, request.overrides, origin="The command line")
     return study

@@ -24,7 +24,10 @@ def overview(suite: Suite, progress: RunProgress) -> str:
         return f"{start}, all done."
     seconds = progress.seconds_left
     time = f"about {duration(seconds)}" if seconds else "the first ones will tell how long"
-    return f"{start}, {progress.found:,} done. {left:,} to run, {progress.slots} at a time: {time}."
+    text = f"{start}, {progress.found:,} done. {left:,} to run, {progress.slots} at a time: {time}."
+    if looks := max(member.manifest.looks[1:][-1:] for member in suite.members):
+        text += f" Levels that are still undecided then get more replicates, up to {looks[0]}."
+    return text
 
 
 class ProgressBar:

@@ -61,7 +61,9 @@ def run_study(
     on_progress: Callable[[RunProgress], None] = lambda _: None,
     *,
     retrain: bool = False,
+    deadline: float | None = None,
 ) -> FinishedRun:
+    """`deadline` is the `time.monotonic()` by which it should be over."""
     bar = ProgressBar(suite)
 
     def show(progress: RunProgress) -> None:
@@ -69,18 +71,21 @@ def run_study(
         on_progress(progress)
 
     runner = runner_for(suite, options, show, retrain=retrain)
+    runner.deadline = deadline
     with console_kept_from_trials(), runner, bar:
         suite.run(runner)
     tracker, progress = runner.tracker, runner.progress
     report = Report(suite.name, tracker.records(tracker.manifests))
-    if kept := max(0, progress.failed - report.counts["failed"]):
+    # A trial that was begun ahead of a look may fail, and then not be needed.
+    failed = progress.failed if retrain else min(progress.failed, report.counts["failed"])
+    if kept := max(0, failed - report.counts["failed"]):
         log.warning("%s failed to retrain. The earlier results stand.", counted(kept, "trial"))
     for findings in report.findings:
         tracker.experiments[findings.manifest.name].summarise(config_summaries(findings))
     html, path = report.to_html(), tracker.location.report_path(suite.name)
     write_file(path, html)
     tracker.experiments[suite.name].attach_report(html)
-    return FinishedRun(report, path, progress.trained, progress.failed)
+    return FinishedRun(report, path, progress.trained, failed)
 
 
 def debug_trial(suite: Suite, options: RunOptions, choice: TrialChoice) -> dict[str, Any]:

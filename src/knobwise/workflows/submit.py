@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
-from knobwise.designs.search.budget import parse_budget
+from knobwise.budget import parse_budget
 from knobwise.designs.tune import Tune
 from knobwise.errors import InputError
 from knobwise.options import RunOptions
@@ -45,8 +45,8 @@ class JobOptions:
     def __post_init__(self) -> None:
         if self.tune and self.retrain:
             raise InputError("A search replaces no stored trials. Drop --retrain or --tune.")
-        if not self.tune and (self.configs, self.budget) != (None, None):
-            raise InputError("--configs and --budget are for a search. Add --tune.")
+        if not self.tune and self.configs is not None:
+            raise InputError("--configs is for a search. Add --tune.")
 
 
 def submit_study(
@@ -57,7 +57,7 @@ def submit_study(
         raise InputError("A job's trials run on the cluster's workers. Drop in_process.")
     seconds, suite = parse_budget(job_options.budget), prepare(request)
     design = Tune.of(suite, job_options.configs, seconds) if job_options.tune else suite
-    spec = JobSpec(design, options, job_options.retrain)
+    spec = JobSpec(design, options, job_options.retrain, seconds)
     location = Location.from_environment()
     if not (location.embedded or location.is_server):
         raise InputError(

@@ -26,18 +26,19 @@ class TrialChoice:
     def find(self, suite: Suite) -> tuple[Level, Task]:
         """The first that fits, which is a baseline's unless a level is named."""
         rows = [
-            (member.manifest, level, [*level.names, f"study={member.name}"])
+            (member, level, config, [*names, f"study={member.name}"])
             for member in suite.members
             for level in member.manifest.levels
+            for config, names in member.manifest.names_in(level).items()
         ]
         known = list(dict.fromkeys(name for *_, names in rows for name in names))
         for name in self.names:
             if name not in known:
                 raise InputError(f"{suite.name} has no level {name!r}. {suggest(name, known)}")
-        for manifest, level, names in rows:
+        for member, level, key, names in rows:
             if set(self.names) <= set(names):
-                config = suite.configs[level.config]
-                replicate = _index("replicate", self.replicate, manifest.study["replicates"])
+                config, manifest = member.configs[key], member.manifest
+                replicate = _index("replicate", self.replicate, manifest.most_replicates)
                 fold = _index("fold", self.fold, config.data.fold_count)
                 return level, config.task(replicate, fold)
         raise InputError(f"No level of {suite.name} is {' and '.join(self.names)} at once.")

@@ -1,7 +1,7 @@
 """The answer: the few sentences that open a report."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from knobwise.analysis.findings import (
     Advice,
@@ -13,7 +13,10 @@ from knobwise.analysis.findings import (
     Progress,
     Row,
 )
+from knobwise.analysis.report.effort import effort
+from knobwise.analysis.report.statement import MOST_NAMED, Statement, gain_phrase, where
 from knobwise.analysis.report.tables import TOO_SMALL, is_too_small
+from knobwise.analysis.report.together import best_answer, interaction_answer
 from knobwise.analysis.report.wording import Figures, count, join_names, percent, setting_text
 from knobwise.analysis.statistics.intervals import ALPHA
 
@@ -23,20 +26,7 @@ _SUITE_ADVICE: dict[Advice, tuple[str, str]] = {
     "undecided": ("Undecided on", ". Each study's own answer says what would tell."),
 }
 _MOST_EXPLAINED = 3
-_MOST_NAMED = 3
 _WRONG_WAY_SHARE = 0.1
-
-
-class Statement(NamedTuple):
-    """A sentence or two. The lead is the part to set in bold."""
-
-    kind: Literal["unfinished", "tune", "leave", "undecided", "avoid", "small", "context"]
-    lead: str
-    rest: str
-
-    @property
-    def text(self) -> str:
-        return self.lead + self.rest
 
 
 class _ComparedLevel(NamedTuple):
@@ -59,13 +49,24 @@ def unfinished(trials: Progress) -> list[Statement]:
 
 def study_answer(study: Findings) -> list[Statement]:
     """One study's answer: what to tune, what to leave and what is undecided."""
+    together = [*best_answer(study), *interaction_answer(study)]
+    answer = [one for one in together if one.kind in ("tune", "small")]
+    answer += _factor_advice(study) + (_factor_advice(study.across) if study.across else [])
+    answer += [one for one in together if one not in answer]
+    return [*answer, Statement("context", "", _baseline(study)), *_wrong_way(study), *effort(study)]
+
+
+def _factor_advice(study: Findings) -> list[Statement]:
     advised = {kind: [f for f in study.factors if f.advice == kind] for kind in _SUITE_ADVICE}
     answer = [_tune(study, factor) for factor in advised["tune"]]
-    if advised["leave"]:
-        answer.append(_leave(study, [factor.factor for factor in advised["leave"]]))
+    left = [factor.factor for factor in advised["leave"]]
+    if apart := [name for name in left if name not in study.entangled]:
+        answer.append(_leave(study, apart))
+    if together := [name for name in left if name in study.entangled]:
+        rest = f" no level of {join_names(together)} can {_more_than_margin(study)}."
+        answer.append(Statement("leave", "With the rest at the baseline,", rest))
     answer += _undecided(study, advised["undecided"])
-    answer += _avoid(study) + _small_differences(study)
-    return [*answer, Statement("context", "", _baseline(study)), *_wrong_way(study)]
+    return answer + _avoid(study) + _small_differences(study)
 
 
 def suite_answer(studies: Sequence[Findings]) -> list[Statement]:
@@ -123,7 +124,7 @@ def _coverage_of_predictions(panels: Sequence[Panel]) -> str:
         covered = "seeds and test rows; the split is fixed, so the training set is given"
     else:
         covered = "seeds, test rows and, with folds, the draw of the training set; the split is "
-        covered += f"fixed on {join_names(fixed, _MOST_NAMED)}, so there the training set is given"
+        covered += f"fixed on {join_names(fixed, MOST_NAMED)}, so there the training set is given"
     return covered
 
 
@@ -133,38 +134,17 @@ def _compared_levels(study: Findings, factor: str | None = None) -> list[_Compar
         _ComparedLevel(panel, row, row.comparison)
         for panel in study.panels
         for row in panel.rows
-        if row.comparison and not row.is_baseline and factor in (None, row.factor)
+        if row.comparison and not (row.is_baseline or row.combined) and factor in (None, row.factor)
     ]
     return sorted(
         found, key=lambda c: c.comparison.difference, reverse=study.metric.higher_is_better
     )
 
 
-def _where(study: Findings, panels: Sequence[Panel]) -> str:
-    """A phrase such as ` on cr and trec`. It is empty if the study has only one panel."""
-    if len(study.panels) == 1:
-        return ""
-    if len(panels) == len(study.panels):
-        return " everywhere"
-    partly = {panel.data for panel in study.panels if panel not in panels}
-    names = dict.fromkeys(p.title if p.data in partly else p.data for p in panels)
-    if len(names) > _MOST_NAMED:
-        return f" in {len(panels)} of the {len(study.panels)} cases"
-    return f" on {join_names(names)}"
-
-
 def _level_gain(study: Findings, level: _ComparedLevel) -> str:
     """A phrase such as `gains 1.80 points`, or `lowers val_loss by 0.12`."""
     difference = level.comparison.difference
-    return _gain_phrase(study, difference if study.metric.higher_is_better else -difference)
-
-
-def _gain_phrase(study: Findings, gain: float) -> str:
-    metric, size = study.metric, Figures(study.metric).nonzero(abs(gain))
-    if not metric.in_own_units:
-        return f"{'loses' if gain < 0 else 'gains'} {size} {metric.unit}"
-    verb = "raises" if (gain > 0) == metric.higher_is_better else "lowers"
-    return f"{verb if gain else 'changes'} {metric.label} by {size}"
+    return gain_phrase(study.metric, difference if study.metric.higher_is_better else -difference)
 
 
 def _interval(study: Findings, best: Effect | None, level: str) -> str:
@@ -184,7 +164,9 @@ def _tune(study: Findings, factor: Importance) -> Statement:
     better = [c for c in significant if not is_too_small(c.row, study.metric)]
     if not better:
         assert factor.best is not None
-        rest = f" {name}={factor.best.level} {_gain_phrase(study, factor.best.gain)} on average"
+        rest = (
+            f" {name}={factor.best.level} {gain_phrase(study.metric, factor.best.gain)} on average"
+        )
         rest += _interval(study, factor.best, factor.best.level)
         rest += _size_caveat(study, factor.best.gain)
         rest += "." if significant else ", though nowhere clearly."
@@ -197,14 +179,18 @@ def _tune(study: Findings, factor: Importance) -> Statement:
     gain += _size_caveat(study, comparison.difference)
     helped = [each for each in study.panels if any(level.panel is each for level in better)]
     if len(helped) == 1:
-        return Statement("tune", f"Tune {name}{_where(study, helped)}:", f" {gain}.")
-    rest = f" it helps{_where(study, helped)}, and most on {panel.title}, where {gain}."
+        return Statement("tune", f"Tune {name}{where(study, helped)}:", f" {gain}.")
+    rest = f" it helps{where(study, helped)}, and most on {panel.title}, where {gain}."
     return Statement("tune", f"Tune {name}:", rest)
 
 
-def _leave(study: Findings, factors: Sequence[str]) -> Statement:
+def _more_than_margin(study: Findings) -> str:
     gain = f"improve {study.metric.label} by" if study.metric.in_own_units else "gain"
-    rest = f" no level tried can {gain} more than {Figures(study.metric).margin}."
+    return f"{gain} more than {Figures(study.metric).margin}"
+
+
+def _leave(study: Findings, factors: Sequence[str]) -> Statement:
+    rest = f" no level tried can {_more_than_margin(study)}."
     baselines = [panel.baseline.config.settings for panel in study.panels]
     values = {name: baselines[0].get(name) for name in factors}
     if all(name in each and each[name] == values[name] for name in factors for each in baselines):
@@ -228,7 +214,7 @@ def _undecided(study: Findings, factors: Sequence[Importance]) -> list[Statement
             others.append(factor.factor)
             continue
         promising = levels[0]
-        change = _level_gain(study, promising) + _where(study, [promising.panel])
+        change = _level_gain(study, promising) + where(study, [promising.panel])
         rest = f" {promising.row.label} {change}, {_doubt(study, promising)}."
         answer.append(Statement("undecided", f"Undecided on {factor.factor}:", rest))
     if others:
@@ -292,7 +278,9 @@ def _avoid(study: Findings) -> list[Statement]:
         lead = f"A poor choice of {join_names(level.row.factor for level in worse)} hurts:"
         rest = f" {worst.row.label} {_level_gain(study, worst)} on {worst.panel.title}."
     else:
-        lead = f"Avoid {join_names((level.row.label for level in worse), 3)}:"
+        lead = f"Avoid {join_names((level.row.label for level in worse), 3)}"
+        is_entangled = any(level.row.factor in study.entangled for level in worse)
+        lead += " with the rest at the baseline:" if is_entangled else ":"
         rest = f" {'it' if len(worse) == 1 else worst.row.label} {_level_gain(study, worst)}."
     return [Statement("avoid", lead, rest)]
 
@@ -308,14 +296,14 @@ def _small_differences(study: Findings) -> list[Statement]:
         panel, row, comparison = level
         if comparison.p_value is None or comparison.p_value >= alpha:
             continue
-        phrase = f"{row.label} {_level_gain(study, level)}{_where(study, [panel])}"
+        phrase = f"{row.label} {_level_gain(study, level)}{where(study, [panel])}"
         if is_too_small(row, study.metric):
             surely.append(phrase)
         elif comparison.verdict == "worse" and abs(comparison.difference) < study.metric.margin:
             perhaps.append(phrase)
     margin = f"The margin is {Figures(study.metric).margin}."
     return [
-        Statement("small", f"{lead.capitalize()}:", f" {join_names(found, _MOST_NAMED)}. {margin}")
+        Statement("small", f"{lead.capitalize()}:", f" {join_names(found, MOST_NAMED)}. {margin}")
         for lead, found in ((TOO_SMALL, surely), ("real, but perhaps too small to matter", perhaps))
         if found
     ]
@@ -334,7 +322,7 @@ def _baseline(study: Findings) -> str:
         text += f" on {first.title} is {figures.score(low)};"
         return f"{text} guessing {guess} scores {figures.score(first.guessing)}."
     if len(scored) == 1:
-        text += f"{_where(study, [first])} is {figures.score(low)}"
+        text += f"{where(study, [first])} is {figures.score(low)}"
     else:
         text += f" runs from {figures.score(low)} on {first.title}"
         text += f" to {figures.score(high)} on {last.title}"
@@ -349,6 +337,6 @@ def _wrong_way(study: Findings) -> list[Statement]:
     if not risky:
         return []
     panel, row, comparison = max(risky, key=lambda level: abs(level.comparison.difference))
-    text = f"A single run would have ranked {row.label} and the baseline{_where(study, [panel])}"
+    text = f"A single run would have ranked {row.label} and the baseline{where(study, [panel])}"
     text += f" the wrong way round {percent(comparison.wrong_way)} of the time."
     return [Statement("context", "", text)]

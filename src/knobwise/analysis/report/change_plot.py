@@ -109,19 +109,19 @@ def _draw(
 def _with_baseline(panels: Sequence[Panel], factor: str) -> tuple[list[Line], bool]:
     """The factor's levels and the baseline's, and whether they are numbers, and so in order."""
     lines: list[Line] = list(rows_by_level(panels, factor).items())
-    numeric = all(_number(name) is not None for name, _ in lines)
+    numeric = all(number_in(name) is not None for name, _ in lines)
     if not any(all(row.is_baseline for row in rows) for _, rows in lines):
         baselines = [panel.baseline for panel in panels]
         values = {baseline_level(panel, factor) for panel in panels}
         name = (values.pop() if len(values) == 1 else None) or BASELINE
-        numeric = numeric and _number(name) is not None
+        numeric = numeric and number_in(name) is not None
         lines.insert(0, (name, baselines))
     if numeric:
-        lines.sort(key=lambda line: _number(line[0]) or 0.0)
+        lines.sort(key=lambda line: number_in(line[0]) or 0.0)
     return lines, numeric
 
 
-def _number(name: str) -> float | None:
+def number_in(name: str) -> float | None:
     """The value of `7` or `[7]`."""
     try:
         value = float(name.strip("[]()"))

@@ -5,15 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from knobwise.analysis.findings import FailedTrial, Findings, Progress
-from knobwise.analysis.report.answer import (
-    Statement,
-    coverage,
-    study_answer,
-    suite_answer,
-    unfinished,
-)
+from knobwise.analysis.report.answer import coverage, study_answer, suite_answer, unfinished
+from knobwise.analysis.report.effort import out_of_time
 from knobwise.analysis.report.repeating import repeat_command
 from knobwise.analysis.report.search import SearchReport
+from knobwise.analysis.report.settling import settle_command
+from knobwise.analysis.report.statement import Statement
 from knobwise.analysis.report.tables import distinct_rows
 from knobwise.analysis.report.wording import count, join_names
 from knobwise.records import StudyRecord
@@ -73,7 +70,12 @@ class Contents:
         if not self.studies:
             return []
         advice = suite_answer(self.studies) if self.is_suite else study_answer(self.studies[0])
-        return unfinished(self.trials) + advice + coverage(self.studies)
+        return out_of_time(self.studies) + unfinished(self.trials) + advice + coverage(self.studies)
+
+    @cached_property
+    def to_settle(self) -> str | None:
+        """The command that gives more replicates to what they may settle."""
+        return settle_command(self.studies)
 
     @property
     def warnings(self) -> list[str]:

@@ -7,9 +7,11 @@ import pandas as pd
 from tabulate import tabulate
 
 from knobwise.analysis.findings import Findings
-from knobwise.analysis.report import tables
+from knobwise.analysis.report import tables, together
 from knobwise.analysis.report.contents import Contents, member_answer, study_warnings
 from knobwise.analysis.report.escaping import latex, markdown
+from knobwise.analysis.report.settling import SETTLE
+from knobwise.wording import printable
 
 _LONGEST_UNWRAPPED = 20
 _MINUS = re.compile(r"-(?=\d)")
@@ -28,6 +30,9 @@ class Markdown:
 
     def warning(self, text: str) -> str:
         return f"> **Warning:** {markdown(text)}"
+
+    def command(self, lead: str, command: str) -> str:
+        return f"{lead}\n\n    {printable(command)}"
 
     def table(self, table: tables.Table, depth: int) -> str:
         rows = [
@@ -62,6 +67,9 @@ class Latex:
     def warning(self, text: str) -> str:
         return rf"\noindent\textbf{{Warning:}} {latex(text)}"
 
+    def command(self, lead: str, command: str) -> str:
+        return rf"\noindent {lead} \texttt{{{latex(command)}}}"
+
     def table(self, table: tables.Table, depth: int) -> str:
         rows = []
         for name, *cells in table.rows:
@@ -89,6 +97,8 @@ def render(contents: Contents, markup: Markdown | Latex) -> str:
     if contents.studies:
         failures = [f"Failed: {cause.affected}: {cause.text}" for cause in contents.causes]
         blocks.append(markup.bullets([statement.text for statement in contents.answer] + failures))
+        if contents.to_settle:
+            blocks.append(markup.command(f"{SETTLE}:", contents.to_settle))
     for study in contents.studies:
         if contents.is_suite:
             blocks.append(markup.heading(study.manifest.name, 2))
@@ -104,9 +114,9 @@ def render(contents: Contents, markup: Markdown | Latex) -> str:
 
 
 def _tables(study: Findings, data_sets_per_table: int) -> list[tables.Table]:
-    found = [tables.ranking(study)] if study.factors else []
+    found = [tables.ranking(study)] if study.ranking else []
     if len({panel.data for panel in study.panels}) > 1:
         found += tables.data_set_tables(study, spread=True, columns=data_sets_per_table)
     for panel in study.panels:
         found += [tables.levels(study, panel), *tables.sizes(study, panel)]
-    return found
+    return found + together.tables(study)

@@ -7,13 +7,13 @@ from knobwise.records import Manifest
 
 def repeat_command(manifest: Manifest, trial: str, *, in_suite: bool) -> str:
     """A Python call for a study that has no file."""
-    level, replicate, fold = next(
-        (level, replicate, folds.index(trial) + 1)
+    (*names, data), replicate, fold = next(
+        (names, replicate, folds.index(trial) + 1)
         for level in manifest.levels
-        for replicate, folds in enumerate(manifest.configs[level.config].trials, 1)
+        for config, names in manifest.names_in(level).items()
+        for replicate, folds in enumerate(manifest.configs[config].trials, 1)
         if trial in folds
     )
-    *names, data = level.names
     if len(manifest.truths) > 1:
         names.append(data)
     if in_suite:
@@ -25,6 +25,9 @@ def repeat_command(manifest: Manifest, trial: str, *, in_suite: bool) -> str:
         return f"knobwise.run(study, debug=True, {listed})"
     flags = ["--debug", *(word for name in names for word in ("--level", name))]
     flags += [word for key, number in numbers.items() for word in (f"--{key}", str(number))]
-    words = shlex.split(manifest.command)
+    return with_flags(shlex.split(manifest.command), flags)
+
+
+def with_flags(words: list[str], flags: list[str]) -> str:
     end = words.index("--") if "--" in words else len(words)  # what follows is the user's command
     return shlex.join([*words[:end], *flags, *words[end:]])

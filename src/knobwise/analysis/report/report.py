@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from knobwise.analysis.analyse import analyse
+from knobwise.analysis.analyse import allotted, analyse
 from knobwise.analysis.report import escaping, tidy
 from knobwise.analysis.report.contents import Contents
 from knobwise.analysis.report.search import SearchReport
@@ -33,6 +33,7 @@ class Report:
         goal: Goal | None = None,
     ) -> None:
         self.name = name
+        records = [allotted(record) for record in records]
         self.findings = [analyse(record, metric, goal) for record in records]
         """The findings of each record."""
         self._contents = Contents(name, records, self.findings, [*map(SearchReport, searches)])
@@ -48,7 +49,7 @@ class Report:
         return [statement.text for statement in self._contents.answer]
 
     def frame(self, table: str = "results") -> "pd.DataFrame":
-        """The tidy table of `results`, `factors` or `trials`."""
+        """The tidy table of `results`, `factors`, `interactions` or `trials`."""
         import pandas as pd
 
         return pd.DataFrame(tidy.flat_rows(self._contents, table), columns=tidy.COLUMNS[table])

@@ -30,14 +30,15 @@ class Table:
     """A letter for each column: `l` for words, `r` for figures."""
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
-    spare: int | None = None
-    """The column that a narrow terminal may leave out."""
+    spare: Sequence[str] = ()
+    """The columns that a narrow terminal may leave out, the first one first."""
 
-    def without(self, column: int) -> "Table":
+    def narrower(self) -> "Table":
+        """Without the first of its spare columns."""
+        column = self.header.index(self.spare[0])
         header, *rows = ([*row[:column], *row[column + 1 :]] for row in (self.header, *self.rows))
-        return Table(
-            self.title, header, self.align[:column] + self.align[column + 1 :], rows, self.notes
-        )
+        align = self.align[:column] + self.align[column + 1 :]
+        return Table(self.title, header, align, rows, self.notes, self.spare[1:])
 
 
 def distinct_rows(panel: Panel) -> list[Row]:
@@ -51,6 +52,15 @@ def by_factor(panel: Panel) -> dict[str, list[Row]]:
         factor.factor: [row for row in panel.rows if row.factor == factor.factor]
         for factor in panel.factors
     }
+
+
+def combinations(panel: Panel) -> dict[str, list[Row]]:
+    """A panel's rows that change several factors, by the list of those."""
+    groups: dict[str, list[Row]] = {}
+    for row in panel.rows:
+        if row.combined:
+            groups.setdefault(row.factor, []).append(row)
+    return groups
 
 
 def by_across(study: Findings) -> dict[str, list[Panel]]:
@@ -108,7 +118,7 @@ def ranking(study: Findings) -> Table:
     """The table of factors, each with the gains of its best and worst levels."""
     figures = Figures(study.metric)
     rows = []
-    for factor in study.factors:
+    for factor in study.ranking:
         rows.append([f"{factor.factor}: {factor.advice}"])
         for name, effect in best_and_worst(factor):
             gain, interval = figures.signed(effect.gain), figures.interval(effect.interval)
@@ -123,14 +133,18 @@ def ranking(study: Findings) -> Table:
     return Table(title, header, "lrr", rows, [note])
 
 
-def levels(study: Findings, panel: Panel) -> Table:
+def levels(study: Findings, panel: Panel, about: str = "") -> Table:
     """The table of one panel's levels, each against the baseline."""
-    figures = Figures(study.metric)
+    figures, counts = (
+        Figures(study.metric),
+        bool(study.manifest.looks or study.manifest.out_of_time),
+    )
 
     def cells(row: Row) -> list[str]:
         comparison = None if row.is_baseline else row.comparison
         return [
             row.level,
+            *([str(len(row.summary.scores)) if row.summary else NO_VALUE] if counts else []),
             figures.spread(row.summary),
             duration(row.summary.seconds) if row.summary else NO_VALUE,
             figures.signed(comparison.difference) if comparison else "",
@@ -145,12 +159,18 @@ def levels(study: Findings, panel: Panel) -> Table:
             [f"{factor} (baseline: {value})" if value else factor],
             *map(cells, members),
         ]
-    title = f"{panel.title}: {figures.heading}, {split_description(panel)};"
+    for factors, members in combinations(panel).items():
+        rows += [[factors], *map(cells, members)]
+    title = f"{panel.title}{about and ', '}{about}: {figures.heading}, {split_description(panel)};"
     guessing = f"guessing scores {figures.plain(panel.guessing)}"
     title += f" {figures.direction if study.metric.is_own else guessing}"
     header = ["level", "mean (min, max)", "fit", "diff.", "95% interval", "verdict"]
-    spare = header.index("fit") if study.metric.in_own_units else None
-    return Table(title, header, "lrrrrl", rows, _notes(panel, study.metric), spare)
+    if counts:
+        header.insert(1, "n")
+        title += "; n is the number of replicates"
+    spare = ["fit"] if study.metric.in_own_units or counts else []
+    align = f"l{'r' * (len(header) - 2)}l"
+    return Table(title, header, align, rows, _notes(panel, study.metric), spare)
 
 
 def sizes(study: Findings, panel: Panel) -> list[Table]:
@@ -220,23 +240,29 @@ def row_problems(row: Row) -> list[str]:
         finished, planned = len(row.summary.scores), len(row.config.trials)
         if finished < planned:
             found.append(f"only {finished} of {planned} replicates")
-        if row.comparison and row.comparison.replicates < finished:
+        if row.comparison and row.comparison.replicates < finished and not row.stopped:
             found.append(f"compared on {count(row.comparison.replicates, 'replicate')}")
     return found
+
+
+def retuned_text(row: Row) -> str:
+    """`best with lr=0.1`, or nothing without `retune`."""
+    values = ", ".join(f"{key}={setting_text(value)}" for key, value in (row.retuned or {}).items())
+    return values and f"best with {values}"
 
 
 def _notes(panel: Panel, metric: Metric) -> list[str]:
     notes: dict[str, list[str]] = {}
     for row in distinct_rows(panel):
-        for text in row_problems(row):
+        for text in filter(None, [*row_problems(row), retuned_text(row)]):
             notes.setdefault(text, []).append(row.label)
     for row in panel.rows:
         if is_too_small(row, metric):
             notes.setdefault(TOO_SMALL, []).append(row.label)
         if row.comparison and (remedy := row.comparison.remedy):
-            note, label = f"{remedy.text} would tell", row.label
-            if remedy.more_replicates and row.comparison.replicates > 1:
-                note = "more replicates would tell"
-                label += f" (about {remedy.more_replicates} more)"
-            notes.setdefault(note, []).append(label)
-    return [f"{note.capitalize()}: {join_names(labels)}." for note, labels in notes.items()]
+            notes.setdefault(f"{remedy.text} would tell", []).append(row.label)
+    combined = any(row.combined for row in panel.rows)  # their labels have commas
+    return [
+        f"{note[0].upper()}{note[1:]}: {'; '.join(labels) if combined else join_names(labels)}."
+        for note, labels in notes.items()
+    ]

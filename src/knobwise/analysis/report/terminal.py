@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.text import Text
 
 from knobwise.analysis.findings import Findings
-from knobwise.analysis.report import tables
-from knobwise.analysis.report.answer import Statement
+from knobwise.analysis.report import tables, together
 from knobwise.analysis.report.contents import Contents, member_answer, study_warnings
+from knobwise.analysis.report.settling import SETTLE
+from knobwise.analysis.report.statement import Statement
 from knobwise.analysis.report.wording import count
 from knobwise.records import OUTPUT_HEADING
 from knobwise.wording import printable
@@ -20,6 +21,7 @@ _STYLES = {
     "unfinished": "bold red",
     "tune": "bold cyan",
     "better": "bold cyan",
+    "interacts": "bold cyan",
     "avoid": "bold magenta",
     "worse": "bold magenta",
     "undecided": "yellow",
@@ -48,6 +50,8 @@ def print_report(contents: Contents, console: Console) -> None:
 def _print_studies(contents: Contents, printer: "_Printer", console: Console) -> None:
     printer.heading(f"{contents.name}: {count(contents.trials.finished, 'trial')} finished")
     printer.answer(contents.answer)
+    if contents.to_settle:
+        printer.command(f"{SETTLE}:", contents.to_settle)
     causes = contents.causes
     for cause in causes[:_MOST_CAUSES]:
         printer.paragraph("Failed:", f" {cause.affected}: {cause.text}", "bold red")
@@ -79,8 +83,10 @@ def _tables(study: Findings, is_large_suite: bool) -> list[tables.Table]:
         return []
     if is_large_suite and len(study.panels) > 1:
         return tables.data_set_tables(study, spread=False, columns=7)
-    ranking = [tables.ranking(study)] if len(study.factors) > 1 else []
-    return ranking + [tables.levels(study, panel) for panel in study.panels]
+    ranking = [tables.ranking(study)] if len(study.ranking) > 1 else []
+    return (
+        ranking + [tables.levels(study, panel) for panel in study.panels] + together.tables(study)
+    )
 
 
 class _Printer:
@@ -135,7 +141,7 @@ class _Printer:
         widths = [max(map(cell_len, column)) for column in zip(*full, strict=True)]
         figures = sum(widths[1:]) + len(_GAP) * len(widths[1:])
         if table.spare and min(widths[0], _NARROWEST) + figures > self._console.width:
-            self.table(table.without(table.spare))
+            self.table(table.narrower())
             return
         widths[0] = min(widths[0], max(self._console.width - figures, _NARROWEST))
 

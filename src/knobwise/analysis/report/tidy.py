@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from knobwise.analysis.findings import Findings, Importance, Panel, Row
+from knobwise.analysis.findings import Findings, Importance, Interaction, MainEffect, Panel, Row
 from knobwise.analysis.metrics.definition import MetricDefinition, NoScoreError
 from knobwise.analysis.report.contents import Contents
 from knobwise.analysis.report.wording import across_label, json_text
@@ -21,7 +21,10 @@ _COLUMNS = {
         interval_low interval_high seed_interval_low seed_interval_high p_value verdict remedy
         more_replicates paired_replicates wrong_way wrong_way_one_fold noise_seeds noise_folds
         noise_examples guessing seconds parameters per_million_parameters trials_planned
-        trials_finished trials_failed trials_missing problem config settings evidence goal""",
+        trials_finished trials_failed trials_missing problem config settings evidence goal
+        stopped retuned more_replicates_range_low more_replicates_range_high among_best""",
+    "interactions": """study data across metric factors levels replicates difference interval_low
+        interval_high p_value verdict remedy averaged_over problem""",
     "factors": """study data across factor metric rank advice can_hurt span best_level best_gain
         best_interval_low best_interval_high worst_level worst_gain worst_interval_low
         worst_interval_high""",
@@ -53,6 +56,9 @@ def to_json(contents: Contents) -> Fields:
         "warnings": contents.warnings,
         "results": list(_results(contents)),
         "factors": list(_factors(contents)),
+        "interactions": list(_interactions(contents)),
+        "effects": list(_effects(contents)),
+        "to_settle": contents.to_settle,
         "failures": failures,
         "searches": [search.to_json() for search in contents.searches],
     }
@@ -64,7 +70,12 @@ def flat_rows(contents: Contents, table: str) -> list[list[Any]]:
     """One of the tables in `COLUMNS`, with a plain value or None in each cell."""
     if table not in COLUMNS:
         raise InputError(f"There is no table called {table!r}. {suggest(table, COLUMNS)}")
-    source = {"results": _results, "factors": _factors, "trials": _trials}[table]
+    source = {
+        "results": _results,
+        "factors": _factors,
+        "interactions": _interactions,
+        "trials": _trials,
+    }[table]
     flat = (dict(_flatten(fields)) for fields in source(contents))
     return [[cells.get(column) for column in COLUMNS[table]] for cells in flat]
 
@@ -73,10 +84,12 @@ def _flatten(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
     for key, value in fields.items():
         if key == "across" and value is not None:
             yield key, across_label(value)
-        elif key == "settings":
+        elif key in ("settings", "retuned") and value is not None:
             yield key, json_text(value)
         elif isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}_")
+        elif isinstance(value, list):
+            yield prefix + key, ", ".join(value)
         elif isinstance(value, tuple):
             yield from zip((f"{prefix}{key}_low", f"{prefix}{key}_high"), value, strict=True)
         else:
@@ -103,6 +116,7 @@ def _attributes(source: object | None, names: str) -> Fields:
 def _results(contents: Contents) -> Iterator[Fields]:
     for study in contents.studies:
         for panel in study.panels:
+            best = {row.key for row in panel.best}
             for row in panel.rows:
                 summary, comparison = row.summary, row.comparison
                 remedy = comparison.remedy if comparison else None
@@ -124,7 +138,45 @@ def _results(contents: Contents) -> Iterator[Fields]:
                     "problem": row.problem,
                     "evidence": panel.evidence,
                     "goal": "maximize" if study.metric.higher_is_better else "minimize",
+                    "stopped": row.stopped,
+                    "retuned": row.retuned and as_json(row.retuned),
+                    "more_replicates_range": remedy and remedy.more_replicates_range,
+                    "among_best": row.key in best if best else None,
                 }
+
+
+def _estimate(study: Findings, one: Interaction | MainEffect) -> Fields:
+    comparison = one.comparison
+    return {
+        "study": study.manifest.name,
+        "metric": study.metric.name,
+        **_attributes(one, "data across problem"),
+        **_attributes(comparison, "replicates difference interval p_value verdict"),
+        "remedy": comparison and comparison.remedy and comparison.remedy.text,
+        "averaged_over": list(one.averaged_over),
+    }
+
+
+def _interactions(contents: Contents) -> Iterator[Fields]:
+    for study in contents.studies:
+        for one in study.interactions:
+            yield _estimate(study, one) | {
+                "factors": [side.factor for side in one.sides],
+                "levels": [side.level for side in one.sides],
+                "verdict": one.verdict,
+            }
+
+
+def _effects(contents: Contents) -> Iterator[Fields]:
+    """A grid's main effects, and each `across` value against the first at the baseline."""
+    for study in contents.studies:
+        across = [
+            MainEffect(panel.data, {}, row.factor, row.level, (), row.comparison, row.problem)
+            for panel in (study.across.panels if study.across else ())
+            for row in panel.rows[1:]
+        ]
+        for one in (*study.main_effects, *across):
+            yield _estimate(study, one) | _attributes(one, "factor level")
 
 
 def _factors(contents: Contents) -> Iterator[Fields]:
@@ -132,7 +184,7 @@ def _factors(contents: Contents) -> Iterator[Fields]:
     for study in contents.studies:
         rankings: list[tuple[Panel | None, Sequence[Importance]]] = []
         if len(study.panels) > 1:
-            rankings.append((None, study.factors))
+            rankings.append((None, study.ranking))
         for panel, factors in rankings + [(panel, panel.factors) for panel in study.panels]:
             for rank, factor in enumerate(factors, start=1):
                 place = {"study": study.manifest.name, **_attributes(panel, "data across")}
@@ -145,7 +197,7 @@ def _trials(contents: Contents) -> Iterator[Fields]:
     for study, record in zip(contents.studies, contents.records, strict=True):
         for panel in study.panels:
             folds = _fold_items(record.manifest.truths[panel.data])
-            for row in panel.rows:
+            for row in (replace(one, config=own) for one in panel.rows for own in one.configs):
                 for replicate, trials in enumerate(row.config.trials, start=1):
                     for fold, trial in enumerate(trials):
                         if trial not in seen:

@@ -34,8 +34,8 @@ def group_failures(panels: Sequence[Panel], record: StudyRecord) -> tuple[Failur
     """The failed trials by cause, the commonest first."""
     failed: dict[str, FailedTrial] = {}
     rows = [(panel.title, row) for panel in panels for row in panel.rows if row.trials.failed]
-    for title, row in rows:
-        for replicate, trials in enumerate(row.config.trials):
+    for title, row, config in ((*one, config) for one in rows for config in one[1].configs):
+        for replicate, trials in enumerate(config.trials):
             for fold, trial in enumerate(trials):
                 if trial in record.failures and trial not in record.outcomes:
                     place = FailedTrial(trial, title, row.label, replicate, fold)

@@ -6,12 +6,6 @@ from scipy.special import ndtri, owens_t
 _MOST_CORRELATION = 1 - 1e-9
 
 
-def planned_looks(first: int, last: int) -> tuple[int, ...]:
-    """The numbers of replicates after which to look: the two ends, and the powers of 2 between."""
-    between = (2**power for power in range(1, last.bit_length()) if first < 2**power < last)
-    return tuple(sorted({first, *between, last}))
-
-
 def last_look_alpha(alpha: float, information: np.ndarray) -> float:
     """The level to test at in the last look, if all looks together may err with chance `alpha`.
 

@@ -9,7 +9,7 @@ from scipy.special import chdtri, ndtr
 
 from knobwise.analysis.findings import Remedy
 from knobwise.analysis.statistics.intervals import FEW_DF, Estimate
-from knobwise.analysis.statistics.looks import planned_looks
+from knobwise.records import planned_looks
 
 WORTH_TRYING = 0.2
 """The chance of a verdict for which more replicates are advised, and given by `auto`."""
@@ -113,7 +113,8 @@ class Prospects:
 def _range_text(low: int, high: int | None, seeds_only: bool) -> str:
     if high is None:
         least = "more replicates" if low == 1 else f"at least {low} more replicates"
-        return f"{least}, perhaps {f'over {MOST_MORE_REPLICATES}' if seeds_only else 'with more data'},"
+        most = f"over {MOST_MORE_REPLICATES}" if seeds_only else "with more data"
+        return f"{least}, perhaps {most},"
     if low < high:
         return f"{low} to {high} more replicates"
     return "1 more replicate" if high == 1 else f"{high} more replicates"

@@ -29,11 +29,11 @@ class Retuned(Replicates):
     candidates: int = 1
 
 
-def retuned(candidates: Sequence[Replicates], items: Items, sign: float) -> Retuned:
-    """Choose among candidates that have the same replicates. `sign` is 1 if higher is better."""
+def retuned(candidates: Sequence[Replicates], items: Items, *, maximize: bool) -> Retuned:
+    """Choose among candidates that have the same replicates."""
     numbers = common_replicates([(each, 0) for each in candidates])
     values = np.array([each.values_of(numbers) for each in candidates])
-    gains = sign * values  # (candidates, replicates, items)
+    gains = values if maximize else -values  # (candidates, replicates, items)
     blocks = items.folds.index if len(items.folds) > 1 else items.groups.index % _BLOCKS
     unseen, chosen = np.empty(values.shape[1:]), Counter[int]()
     for replicate in range(len(numbers)):
@@ -101,20 +101,19 @@ class BestEstimate(Estimate):
     def significant(self, alpha: float) -> bool:
         side = self.difference < 0
         return all(
-            each.difference * self.difference > 0
-            and replace(each, looks=self.looks).significant(alpha / self.picks[side])
+            each.difference * self.difference > 0 and each.significant(alpha / self.picks[side])
             for each in (self.lower, self.upper)[side]
         )
 
     def projected(self, replicates: int) -> "BestEstimate":
         """The leaders alone, with the seeds' variance that this estimate has."""
-        leaders = [replace(self.lower[0], squares=self.squares).projected(replicates)]
+        first = replace(self.lower[0], squares=self.squares, looks=self.looks)
+        leaders = [first.projected(replicates)]
         return replace(self, squares=leaders[0].squares, lower=leaders, upper=leaders)
 
     def _between(self, half_width: Callable[[Estimate, int], float]) -> Interval:
         def ends(side: Sequence[Estimate], picks: int, sign: int) -> list[float]:
-            looked = (replace(each, looks=self.looks) for each in side)
-            return [each.difference + sign * half_width(each, picks) for each in looked]
+            return [each.difference + sign * half_width(each, picks) for each in side]
 
         low = min(self.difference, *ends(self.lower, self.picks[0], -1))
         high = max(self.difference, *ends(self.upper, self.picks[1], 1))

@@ -24,6 +24,8 @@ from knobwise.search_spaces.resolver import Resolver
 from knobwise.search_spaces.study import Study
 
 _MORE_FOLDS = (5, 4, 3)
+_REPLICATES_FOR_AUTO = 3
+_KEYS_OF_DESIGNS = ("interactions", "retune", "min_replicates", "max_replicates")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ class SearchContext:
 
     @property
     def replicates(self) -> int:
-        return self.manifest.study["replicates"]
+        """Of a search's own studies and of its confirmation, which never look early."""
+        return _REPLICATES_FOR_AUTO if self.manifest.looks else self.manifest.most_replicates
 
     @property
     def held_back(self) -> range:
@@ -98,7 +101,8 @@ class SearchContext:
         self, base: Sequence[Change], factors: Factors, data: FoldedData, /, **keys: Any
     ) -> OneAtATime:
         """A study of each level of each factor, laid over `base`. `keys` replace the study's."""
-        study = self.manifest.study | keys
+        study = {k: v for k, v in self.manifest.study.items() if k not in _KEYS_OF_DESIGNS}
+        study |= {"design": "one-at-a-time", "replicates": self.replicates, **keys}
         empty = replace(
             self.manifest, name=study["name"], study=study, truths={}, configs={}, levels=[]
         )

@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from knobwise.analysis.analyse import analyse
+from knobwise.analysis.analyse import allotted, analyse
 from knobwise.analysis.findings import Row, Summary
 from knobwise.analysis.selection.record import Dimension
 from knobwise.analysis.statistics.verdicts import gain
 from knobwise.designs.search.holdout import Holdout
-from knobwise.records import Manifest
-from knobwise.runner import Runner
+from knobwise.records import StudyRecord
 from knobwise.search_spaces.changes import Change
 from knobwise.search_spaces.space import Axis, Choices, Range, is_number
 from knobwise.values import label
@@ -24,6 +23,7 @@ _LOG_RATIO = 8
 """A range whose ends are this far apart is searched on a log scale."""
 _REASONS = {
     "tune": "a level is better than the baseline",
+    "combine": "it interacts, or gains in a combination",
     "undecided": "the study could not decide",
     "leave": "no factor gains alone, so only a combination can",
 }
@@ -33,7 +33,8 @@ _REASONS = {
 class LevelGain:
     """A level that the study has shown to be better than its baseline."""
 
-    change: Change
+    changes: list[Change]
+    """Several for a combination, or with the values that `retune` chose for it."""
     gain: float
 
 
@@ -47,13 +48,11 @@ class Narrowed:
 class EarlierResults:
     """The results that the store has of the study."""
 
-    def __init__(
-        self, holdout: Holdout, factors: Sequence[Choices], study: Manifest, runner: Runner
-    ) -> None:
+    def __init__(self, holdout: Holdout, factors: Sequence[Choices], study: StudyRecord) -> None:
         context = holdout.context
         self._context, self._factors = context, factors
         self._baseline = context.config([], context.whole)
-        (record,) = runner.tracker.records([study])
+        record = allotted(study)
         self._report = analyse(holdout.for_verdicts(record))
         self._searched = holdout.for_gains(record)
         self._is_usable = self._searched is not None  # all that a fixed split tests is held back
@@ -64,24 +63,26 @@ class EarlierResults:
             return []
         searched = analyse(self._searched)
         return [
-            LevelGain(level, gain(row.comparison.difference, self._context.metric))
-            for level, row in self._levels_in(searched.panels[0].rows)
+            LevelGain(changes, gain(row.comparison.difference, self._context.metric))
+            for changes, row in self._levels_in(searched.panels[0].rows)
             if row.comparison and row.comparison.verdict == "better"
         ]
 
     def summaries(self) -> dict[str, Summary]:
         """The study's results, by the id that the same config has in the search."""
         context, panel = self._context, self._report.panels[0]
-        rows = [([level], row) for level, row in self._levels_in(panel.rows)]
         return {
             context.config(changes, context.part).id: row.summary
-            for changes, row in [([], panel.baseline), *rows]
+            for changes, row in self._levels_in(panel.rows)
             if row.summary
         }
 
     def narrowed(self) -> Narrowed:
         """The factors that the report does not leave, over the levels that did not hurt."""
-        advice = {one.factor: one.advice for one in self._report.factors if self._is_usable}
+        advice: dict[str, str] = {
+            one.factor: one.advice for one in self._report.factors if self._is_usable
+        }
+        advice |= dict.fromkeys(self._report.entangled if self._is_usable else (), "combine")
         open_axes = {factor.name: axis for factor in self._factors if (axis := self._axis(factor))}
         wanted = [name for name in open_axes if advice.get(name) != "leave"]
         if not advice.keys() & wanted:  # an `across` key has no advice
@@ -99,7 +100,8 @@ class EarlierResults:
                 reason += f"; {_names(hurt)} did worse or failed"
             kept = [one for one in self._hurt_somewhere(factor) if one not in hurt]
             if kept and name in wanted:
-                where = "with only some `across` values" if self._is_usable else "there"
+                others = "`across` values" if self._report.across else "values of the others"
+                where = f"with only some {others}" if self._is_usable else "there"
                 reason += f"; it includes {_names(kept)}, which did worse or failed {where}"
             dimensions.append(Dimension(name, values, reason))
         return Narrowed([open_axes[name] for name in wanted], dimensions)
@@ -128,22 +130,33 @@ class EarlierResults:
             return "the study has no result for it yet"
         return _REASONS[advice] if advice else "the study does not compare its values"
 
-    def _levels_in(self, rows: Sequence[Row]) -> list[tuple[Change, Row]]:
+    def _levels_in(self, rows: Sequence[Row]) -> list[tuple[list[Change], Row]]:
+        """Each row with the changes that make its config of the baseline."""
         levels = {(one.name, level.name): level for one in self._factors for level in one.levels}
-        return [(level, row) for row in rows if (level := levels.get((row.factor, row.level)))]
+        found = []
+        for row in rows:
+            retuned = {key: label(value) for key, value in (row.retuned or {}).items()}
+            named = [*row.factors.items(), *retuned.items()]
+            if all(one in levels for one in named):
+                found.append(([levels[one] for one in named], row))
+        return found
 
     def _rows(self, factor: Choices, level: Change) -> list[Row]:
-        """A level's row on each panel."""
+        """The rows that have a level, alone or in a combination, on each panel."""
         rows = (row for panel in self._report.panels for row in panel.rows)
-        return [row for row in rows if (row.factor, row.level) == (factor.name, level.name)]
+        return [row for row in rows if row.factors.get(factor.name) == level.name]
 
     def _hurt(self, factor: Choices) -> list[Change]:
-        """The levels that are left out: those that hurt with every `across` value."""
+        """The levels that are left out: those that hurt wherever they were tried."""
         levels = self._hurt_somewhere(factor) if self._is_usable else []
         return [level for level in levels if all(map(_hurts, self._rows(factor, level)))]
 
     def _hurt_somewhere(self, factor: Choices) -> list[Change]:
-        return [level for level in factor.levels if any(map(_hurts, self._rows(factor, level)))]
+        return [
+            level
+            for level in factor.levels
+            if any(_hurts(row) for row in self._rows(factor, level) if not row.combined)
+        ]
 
     def _axis(self, factor: Choices) -> Axis | None:
         """None if only the baseline is left."""

@@ -90,7 +90,7 @@ class Proposer:
                 optuna.create_trial(params=params, distributions=distributions, value=0.0)
             )
         # TPE is not told the study's gains: it learns only from fits without held-back examples.
-        places = (self._place(origin, one.change) for one in sorted(gains, key=lambda x: x.gain))
+        places = (self._place(origin, one.changes) for one in sorted(gains, key=lambda x: x.gain))
         self._first = _promising(origin, [one for one in places if one and self._is_complete(one)])
 
     def propose(self) -> Candidate | None:
@@ -194,13 +194,16 @@ class Proposer:
                     return value
         return None
 
-    def _place(self, origin: Params, level: Change) -> Params | None:
+    def _place(self, origin: Params, changes: Sequence[Change]) -> Params | None:
         """Where a level of the study lies in the space, if it does."""
-        config = self._config([level])
-        for axis in self._axes:
-            if (value := self._value(axis, config)) is not None:
-                return origin | {axis.name: value}
-        return None
+        place = dict(origin)
+        for config in (self._config([change]) for change in changes):
+            if config.id != self._baseline.id:
+                values = ((axis.name, self._value(axis, config)) for axis in self._axes)
+                if not (found := next((one for one in values if one[1] is not None), None)):
+                    return None
+                place[found[0]] = found[1]
+        return place
 
 
 def _suggest(trial: optuna.Trial, axis: Axis) -> None:

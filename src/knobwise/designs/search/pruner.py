@@ -15,7 +15,7 @@ from knobwise.analysis.selection.own_scores import OwnPairedTest
 from knobwise.analysis.selection.paired_test import PairedTest
 from knobwise.analysis.selection.record import Proposal
 from knobwise.analysis.statistics.verdicts import gain
-from knobwise.designs.search.budget import AROUND_A_FIT
+from knobwise.budget import AROUND_A_FIT
 from knobwise.errors import RunError
 from knobwise.records import Failure, Outcome
 from knobwise.runner import Runner

@@ -131,7 +131,7 @@ class SeedHoldout(Holdout):
     @property
     def _fresh(self) -> range:
         """Replicates after those of the search, and of the study that narrowed it."""
-        first = max(self.replicates, self.context.replicates)
+        first = max(self.replicates, self.context.manifest.most_replicates)
         return range(first, first + max(_FEWEST_FRESH_SEEDS, self.context.replicates))
 
     @property

@@ -6,6 +6,7 @@ from typing import Any
 
 import cloudpickle
 
+from knobwise.budget import deadline_in
 from knobwise.designs.search.design import SearchDesign
 from knobwise.designs.suite import Suite
 from knobwise.options import RunOptions
@@ -22,6 +23,8 @@ class JobSpec:
     design: Suite | SearchDesign
     options: RunOptions
     retrain: bool = False
+    seconds: float | None = None
+    """A study's budget, from the job's start or from the end of an outage of MLflow."""
 
     def run(self, printer: StatusPrinter) -> FinishedRun | FinishedSearch:
         def show(progress: RunProgress) -> None:
@@ -30,9 +33,10 @@ class JobSpec:
 
         if isinstance(self.design, SearchDesign):
             return run_search(self.design, self.options, show)
-        run = run_study(self.design, self.options, show, retrain=self.retrain)
+        deadline = deadline_in(self.seconds)
+        run = run_study(self.design, self.options, show, retrain=self.retrain, deadline=deadline)
         counts = run.report.counts  # the report knows better than the progress
-        printer.update(failed=counts["failed"], found=counts["finished"] - run.trained)
+        printer.update(failed=counts["failed"], found=max(counts["finished"] - run.trained, 0))
         return run
 
     def pickled(self) -> tuple[bytes, bool]:

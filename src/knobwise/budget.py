@@ -1,6 +1,7 @@
-"""How long a search may take."""
+"""How long a run or a search may take."""
 
 import re
+import time
 
 from knobwise.errors import InputError
 
@@ -21,3 +22,7 @@ def parse_budget(budget: str | float | None) -> float | None:
             f"--budget is a time with its unit, such as 90s, 20m or 2h, not {budget!r}."
         )
     return float(found[1]) * _SECONDS[found[2]]
+
+
+def deadline_in(seconds: float | None) -> float | None:
+    return None if seconds is None else time.monotonic() + seconds
