@@ -28,12 +28,14 @@ if TYPE_CHECKING:
         ui,
     )
     from knobwise.workflows.predict import load, predict
+    from knobwise.workflows.study_cv.search import StudyCV
 
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
     "Result",
     "RunError",
+    "StudyCV",
     "Trial",
     "demo",
     "export",
@@ -56,6 +58,7 @@ __all__ = [
 
 _MODULES = {
     "Result": "trainable.contract",
+    "StudyCV": "workflows.study_cv.search",
     "Trial": "trainable.contract",
     "load": "workflows.predict",
     "predict": "workflows.predict",

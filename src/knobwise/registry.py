@@ -55,6 +55,8 @@ MODELS = Registry(
         "cnn": "knobwise.text.cnn.model:CNN",
         "lim": "knobwise.text.lim.model:LIM",
         "linear": "knobwise.text.linear.model:Linear",
+        "boosting": "knobwise.trainable.estimator.built_in:Boosting",
+        "linear-table": "knobwise.trainable.estimator.built_in:LinearTable",
     }
 )
 """What a study's `model` can name: subclasses of `Model`."""

@@ -142,6 +142,11 @@ class Runner:
                 self._next_result()
         return [self._results[task.id] for task in tasks]
 
+    def outcomes(self) -> dict[str, Outcome]:
+        """Of the submitted trials that have finished."""
+        found = ((trial, self._results.get(trial)) for trial in self.submitted)
+        return {trial: result for trial, result in found if isinstance(result, Outcome)}
+
     def slots(self) -> int:
         """How many trials run at once."""
         self._prepare([])

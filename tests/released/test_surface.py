@@ -10,11 +10,11 @@ from knobwise.cli import main
 from knobwise.search_spaces.keys import DataKeys, MetricKeys, StudyKeys, SuiteKeys, TuneKeys
 
 DOCS = Path(__file__).parents[2] / "docs"
-READING = "set text label sheet encoding json"
+READING = "set text label task drop sheet encoding json"
 COMMAND = "vary maximize minimize watch"
 LIMITS = "jobs cpus-per-trial gpus-per-trial device trial-timeout"
 OPTIONS = {
-    "data show": "text label sheet encoding json",
+    "data show": "text label task drop sheet encoding json",
     "demo": "set jobs in-process retrain json",
     "export": f"{READING} {COMMAND} out data level sampled device",
     "init": f"{READING} {COMMAND} out",
@@ -58,7 +58,7 @@ KEYS = {
     "min_replicates max_replicates",
     SuiteKeys: "format name description include",
     DataKeys: "path train test validation text label group sheet encoding sample tokens "
-    "max_tokens name",
+    "max_tokens name task drop",
     MetricKeys: "name goal pattern",
     TuneKeys: "configs replicates parallel space",
 }

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from knobwise.cluster.client import DriverClient
 from knobwise.cluster.resources import Capacity, Share, cpu_share, gpu_share
-from knobwise.executor import Ended, Executor, OnRunning
+from knobwise.executor import Ended, Executor, OnRunning, with_share
 from knobwise.options import RunOptions
 from knobwise.records import Failure, Outcome
 from knobwise.search_spaces.config import Config, Task
@@ -74,7 +74,7 @@ class RayExecutor(Executor):
             self.slots, self.has_workers = done.slots or self.slots, True
             if not (done.out_of_gpu_memory and (larger := share.larger())):
                 self._check_device(task, done.result)
-                return Ended(task, done.result, done.output)
+                return Ended(task, with_share(done.result, share.cpus, share.gpus), done.output)
             if larger not in self._raised_shares:
                 self._raised_shares.add(larger)
                 log.info("Trials that ran out of GPU memory get %g of a card.", larger.gpus)

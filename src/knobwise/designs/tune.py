@@ -121,12 +121,12 @@ class Tune(SearchDesign):
             return True
 
         is_open = fill()
-        for number, candidate in enumerate(pruner.results()):
+        for candidate in pruner.results():
             if candidate.state == "complete" and pruner.lead(candidate) > 0:
                 pruner.leader = candidate
             if candidate is not pruner.baseline:
                 proposer.tell(candidate, _gain(candidate, pruner))
-            _log_result(number, candidate, pruner)
+            _log_result(candidate, pruner)
             is_open = is_open and fill()
 
     def _narrowed(self, earlier: EarlierResults, holdout: Holdout) -> Narrowed:
@@ -160,7 +160,8 @@ def _gain(candidate: Candidate, pruner: PairedPruner) -> float | None:
     return gain(candidate.score - pruner.baseline.score, pruner.test.metric)
 
 
-def _log_result(number: int, candidate: Candidate, pruner: PairedPruner) -> None:
+def _log_result(candidate: Candidate, pruner: PairedPruner) -> None:
+    number = list(pruner.candidates).index(candidate.config.id)  # as in the report
     if candidate.score is None:
         log.warning("%d. %s failed. %s", number, candidate.name, candidate.cause)
         return

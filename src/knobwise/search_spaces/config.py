@@ -73,7 +73,12 @@ class Config:
 
     @cached_property
     def id(self) -> str:
-        return config_id(self.data.id, self.model, self.settings, self.resources)
+        types = None if self.model.needs_text else self.data.dataset.types_fingerprint
+        return config_id(self.data.id + (types or ""), self.model, self.settings, self.resources)
+
+    @cached_property
+    def deterministic(self) -> bool:
+        return self.model.is_deterministic(self.settings)
 
     @property
     def all_resources(self) -> list[Resource]:
@@ -89,12 +94,12 @@ class Config:
 
     def task(self, replicate: int, fold: int) -> "Task":
         """A deterministic model's first replicate stands for every other."""
-        replicate = 0 if self.model.deterministic else replicate
+        replicate = 0 if self.deterministic else replicate
         return Task(trial_id(self.id, replicate, fold), self, replicate, fold)
 
     def tasks(self, replicates: int) -> list["Task"]:
         """Each trial once, replicate by replicate."""
-        distinct = range(1 if self.model.deterministic else replicates)
+        distinct = range(1 if self.deterministic else replicates)
         return [self.task(number, fold) for number in distinct for fold in self._folds]
 
     def record(self, replicates: int) -> ConfigRecord:
@@ -102,13 +107,15 @@ class Config:
         trials = [[self.task(one, fold).id for fold in self._folds] for one in range(replicates)]
         name, model = self.data.dataset.name, self.model
         return ConfigRecord(
-            self.id, name, model.name, self.shown_settings, trials, model.deterministic
+            self.id, name, model.name, self.shown_settings, trials, self.deterministic
         )
 
     def trial(self, fold: int, seed: int, device: str = "cpu", replicate: int = 0) -> Trial:
         """What the model sees of one fold. The test examples come without their labels."""
         dataset, folds = self.data.dataset, self.data.fold_count
-        inputs = Inputs(dataset.texts, dataset.rows, lambda name: dataset.feature(name))
+        inputs = Inputs(
+            dataset.texts, dataset.rows, lambda name: dataset.feature(name), lambda: dataset.table
+        )
         metric = self.data.metric if isinstance(self.data, OwnData) else None
         examples: list[Any] = [NoExamples()] * 3
         if metric is None:

@@ -21,10 +21,7 @@ def prepare(request: Request, *, save: bool = False) -> Suite:
     """
     if is_study(request.study):
         if request.columns:
-            raise InputError(
-                "--text and --label are for a labelled file. In a study they are keys of `data`: "
-                "try --set data.text=COLUMN."
-            )
+            raise InputError(request.misplaced_columns)
         return Suite.of(*load_studies(request.study, request.overrides))
     study = starter_study(request)
     suite = Suite.of(study.keys.name, [study])

@@ -21,7 +21,7 @@ from tests.analysis.report import awkward
 from tests.analysis.simulate import FACTORS, config_of, lose, simulate
 
 FIELDS = {
-    "report": "study metric trials answer warnings results factors failures searches",
+    "report": "study metric trials cost answer warnings results factors failures searches",
     "result": """study data across model factor level metric config settings replicates mean min
         max sd seconds parameters per_million_parameters
         difference interval seed_interval p_value verdict remedy

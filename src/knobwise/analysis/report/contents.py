@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from knobwise.analysis.cost import Cost
 from knobwise.analysis.findings import FailedTrial, Findings, Progress
 from knobwise.analysis.report.answer import coverage, study_answer, suite_answer, unfinished
 from knobwise.analysis.report.effort import out_of_time
@@ -56,6 +57,10 @@ class Contents:
         unfinished = planned - finished
         failed = unfinished & {trial for record in self.records for trial in record.failures}
         return Progress(len(planned), len(finished), len(failed), len(unfinished - failed))
+
+    @cached_property
+    def cost(self) -> Cost:
+        return Cost.of_studies(zip((s.manifest for s in self.studies), self.records, strict=True))
 
     @property
     def is_suite(self) -> bool:

@@ -39,6 +39,11 @@ class Report:
         self._contents = Contents(name, records, self.findings, [*map(SearchReport, searches)])
 
     @property
+    def contents(self) -> Contents:
+        """What all its formats share."""
+        return self._contents
+
+    @property
     def counts(self) -> dict[str, int]:
         """The numbers of `planned`, `finished`, `failed` and `missing` trials, each trial once."""
         return asdict(self._contents.trials)

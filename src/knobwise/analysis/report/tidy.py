@@ -52,6 +52,7 @@ def to_json(contents: Contents) -> Fields:
         "study": contents.name,
         "metric": metrics.pop() if len(metrics) == 1 else None,
         "trials": asdict(contents.trials),
+        "cost": asdict(contents.cost),
         "answer": [statement.text for statement in contents.answer],
         "warnings": contents.warnings,
         "results": list(_results(contents)),

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from knobwise.analysis.cost import Cost
 from knobwise.analysis.findings import Interval, Metric, Verdict
 from knobwise.analysis.metrics.own import Evidence
 
@@ -115,6 +116,9 @@ class Search:
     warnings: list[str] = field(default_factory=list)
     job: JobRuns | None = None
     """None for labelled data. For a job, its fresh seeds are among what is held back."""
+    command: str = ""
+    """The shell command that runs it. It is empty if the study has no file."""
+    cost: Cost | None = None
 
     @property
     def keeps_baseline(self) -> bool:

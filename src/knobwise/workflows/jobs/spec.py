@@ -12,7 +12,7 @@ from knobwise.designs.suite import Suite
 from knobwise.options import RunOptions
 from knobwise.runner import RunProgress
 from knobwise.trainable.model import Model
-from knobwise.trainable.user.model import FunctionModel
+from knobwise.trainable.user.carried import Carried
 from knobwise.workflows.jobs.status import StatusPrinter
 from knobwise.workflows.run import FinishedRun, run_study
 from knobwise.workflows.tune import FinishedSearch, run_search
@@ -53,5 +53,5 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Model):
             value.pack()
-        self.saw_function |= isinstance(value, FunctionModel)
+        self.saw_function |= isinstance(value, Carried) and value.has_bytecode
         return super().reducer_override(value)
