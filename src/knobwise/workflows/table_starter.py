@@ -53,7 +53,7 @@ def table_keys(data: dict[str, Any], model: Model | None) -> dict[str, Any]:
         "data": data,
         "model": "boosting",
         "factors": factors | _OWN_FACTORS.get(name, {}),
-        "replicates": 3,
+        "replicates": "auto",
         # A class that is too rare for three folds gets its message when the study is planned.
         "folds": int(independent_examples(dataset).min().clip(3, 5)),
     }
