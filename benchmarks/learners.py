@@ -33,7 +33,7 @@ def lasso(x: np.ndarray, y: np.ndarray, *, penalty: float) -> Fit:
     """Least squares on labels of ±1. The l1 penalty is in units of 1 / sqrt(training rows)."""
 
     def fit(train: np.ndarray, test: np.ndarray, seed: int) -> np.ndarray:
-        weights = _coordinate_descent(*_moments(x[train], y[train]), penalty / len(train) ** 0.5)
+        weights = coordinate_descent(*_moments(x[train], y[train]), penalty / len(train) ** 0.5)
         return expit(2 * x[test] @ weights)
 
     return fit
@@ -68,22 +68,22 @@ def neighbours(x: np.ndarray, y: np.ndarray, *, count: int) -> Fit:
 
 def tree(x: np.ndarray, y: np.ndarray, *, depth: int) -> Fit:
     """One CART tree."""
-    bins, targets = _binned(x), y.astype(float)
+    bins, targets = binned(x), y.astype(float)
 
     def fit(train: np.ndarray, test: np.ndarray, seed: int) -> np.ndarray:
-        return _grow(bins, targets, train, test, depth, x.shape[1], seed)[test]
+        return grow(bins, targets, train, test, depth, x.shape[1], seed)[test]
 
     return fit
 
 
 def forest(x: np.ndarray, y: np.ndarray, *, depth: int, trees: int = 7) -> Fit:
     """Trees on bootstrap samples, with a choice of two features at each node."""
-    bins, targets = _binned(x), y.astype(float)
+    bins, targets = binned(x), y.astype(float)
 
     def fit(train: np.ndarray, test: np.ndarray, seed: int) -> np.ndarray:
         samples = np.random.default_rng(seed).choice(train, (trees, len(train)))
         grown = [
-            _grow(bins, targets, rows, test, depth, 2, seed + number)[test]
+            grow(bins, targets, rows, test, depth, 2, seed + number)[test]
             for number, rows in enumerate(samples)
         ]
         return np.mean(grown, axis=0)
@@ -93,12 +93,12 @@ def forest(x: np.ndarray, y: np.ndarray, *, depth: int, trees: int = 7) -> Fit:
 
 def boosting(x: np.ndarray, y: np.ndarray, *, rate: float, rounds: int = 12) -> Fit:
     """Gradient boosting of the squared error, with trees of depth 2."""
-    bins = _binned(x)
+    bins = binned(x)
 
     def fit(train: np.ndarray, test: np.ndarray, seed: int) -> np.ndarray:
         scores = np.full(len(y), y[train].mean())
         for _ in range(rounds):
-            scores += rate * _grow(bins, y - scores, train, test, 2, x.shape[1], seed)
+            scores += rate * grow(bins, y - scores, train, test, 2, x.shape[1], seed)
         return expit(4 * scores[test] - 2)
 
     return fit
@@ -122,12 +122,12 @@ def _moments(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return x.T @ x / len(y), (2 * y - 1).astype(x.dtype) @ x / len(y)
 
 
-def _binned(x: np.ndarray) -> np.ndarray:
+def binned(x: np.ndarray) -> np.ndarray:
     return np.minimum(BINS * ndtr(x), BINS - 1).astype(np.uint8)
 
 
 @njit(fastmath=True)
-def _coordinate_descent(gram: np.ndarray, moments: np.ndarray, penalty: float) -> np.ndarray:
+def coordinate_descent(gram: np.ndarray, moments: np.ndarray, penalty: float) -> np.ndarray:
     weights, slopes = np.zeros(len(moments)), moments.astype(np.float64)
     for _ in range(200):
         largest = 0.0
@@ -173,7 +173,7 @@ def _descend(
 
 
 @njit(fastmath=True)
-def _grow(
+def grow(
     bins: np.ndarray,
     targets: np.ndarray,
     train: np.ndarray,

@@ -17,6 +17,13 @@ _INFERRED: dict[str, ColumnType] = {
     "empty": "category",
 }
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-][\d:]+)?)?")
+OTHER_DATE = re.compile(
+    r"(?:\d{1,4}([-./])\w{1,3}\1\d{1,4}|(?:\d\d?\.? [^\W\d]{3,9}|[^\W\d]{3,9}\.? \d\d?,) \d{4})"
+    r"(?:[ T].*)?"
+)
+"""These stay text, since 01/02/2024 can be either of two days."""
+MEASURE = re.compile(r"[~<>≈]? ?[+-]?\d[\d.,]* ?[^\d\s][^\d]{0,7}")
+"""A number with a unit, such as `12 kg`, which stays text too."""
 _TRUTHS = {"true": True, "false": False}
 _ALWAYS_CATEGORIES = 10
 

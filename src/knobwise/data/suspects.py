@@ -5,9 +5,10 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 import pandas as pd
 
-from knobwise.data.column_types import ColumnType, column_type
+from knobwise.data.column_types import MEASURE, OTHER_DATE, ColumnType, column_type
 from knobwise.data.dataset import Dataset
 from knobwise.data.labelled import headings
+from knobwise.data.labelled.numerals import is_amount
 from knobwise.wording import counted, listed, quoted
 
 LEAK = 0.02
@@ -87,13 +88,18 @@ def _is_whole(cells: pd.Series) -> bool:
     return bool(np.isfinite(numbers := cells.dropna()).all() and (numbers % 1 == 0).all())
 
 
+def _is_value(cell: str) -> bool:
+    return is_amount(cell) or bool(MEASURE.fullmatch(cell) or OTHER_DATE.fullmatch(cell))
+
+
 def _is_id(cells: pd.Series, kind: ColumnType) -> bool:
     if kind not in ("number", "text", "category") or cells.count() < _FEWEST_ROWS:
         return False
     if cells.nunique() < 0.9 * len(cells):
         return False
     if kind != "number":
-        return True
+        few = cells.dropna().head(100).astype(str)
+        return 2 * sum(map(_is_value, few)) < len(few)
     is_dense = float(cells.max()) - float(cells.min()) < 1.2 * len(cells)
     counts_up = is_dense and cells.nunique() == len(cells)
     return _is_whole(cells) and (counts_up or _is_named_id(cells))

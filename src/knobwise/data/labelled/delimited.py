@@ -112,7 +112,8 @@ class _Repair:
         if len(broken) >= len(rows):
             raise file.refusal(
                 f"most rows have more than the table's {width} cells ({file.places(broken)}). Put "
-                f"quotes around texts that hold a {self._separator!r}, and give each row one label."
+                f"quotes around texts and numbers that hold a {self._separator!r}, and give each "
+                "row one label."
             )
         file.skip(f"with more than the table's {width} cells", broken)
         if rejoined:
@@ -138,6 +139,8 @@ class _Repair:
 
     def _rejoined(self, line: int, row: Row) -> Row | None:
         """The row with its extra cells put back into the text, if the other cells then fit."""
+        if not self._profile.has_text:  # any of its numbers could hold the extra separator
+            return None
         as_typed = split_loosely(self._lines[line - 1], self._separator)
         if len(as_typed) == len(row):  # with the spaces after its separators
             row = as_typed

@@ -1,16 +1,14 @@
 """A table's header, and the titles and totals that people put around a table."""
 
-import re
-
 import pandas as pd
 
-from knobwise.data.labelled.cells import STRING, Row, is_number
+from knobwise.data.labelled.cells import STRING, Row
 from knobwise.data.labelled.file import InputFile
 from knobwise.data.labelled.headings import could_be_header, unique_names
 from knobwise.data.labelled.limits import check_size
+from knobwise.data.labelled.numerals import is_amount
 from knobwise.data.labelled.profile import TOP, Profile, sample_of
-
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+from knobwise.data.labelled.totals import summary_rows
 
 
 def as_grid(rows: dict[int, Row], file: InputFile) -> pd.DataFrame:
@@ -28,16 +26,15 @@ def to_table(grid: pd.DataFrame, file: InputFile) -> pd.DataFrame:
     if grid.empty:
         return grid
     sample = grid.iloc[sample_of(*grid.shape)].to_numpy().tolist()
-    last_rows = grid.tail(1000).to_numpy().tolist()
-    rows = [*sample[: min(len(grid) - 1, TOP)], last_rows[-1]]
+    rows = [*sample[: min(len(grid) - 1, TOP)], grid.iloc[-1].tolist()]
     header, start = _header(rows, Profile(sample), file)
     file.above = grid.index[: start if header is None else header].tolist()
     if file.above:
         file.notes.append(f"Passed over what is above the table: {file.places(file.above)}.")
     table = grid.iloc[start:]
-    if len(table) > 2 and _ends_in_total(last_rows):
-        file.skip("of totals", table.index[-1:].tolist())
-        table = table.iloc[:-1]
+    if totals := summary_rows(table):
+        file.skip("of totals", totals)
+        table = table.drop(index=totals)
 
     if header is None:
         file.notes.append("It has no header, so its columns are numbered from 0.")
@@ -58,7 +55,7 @@ def _header(rows: list[Row], profile: Profile, file: InputFile) -> tuple[int | N
     """
     fits = [profile.own_fit(row) for row in rows[:TOP]]
     header = _known_header(rows, fits, profile, file)
-    if header is None and _is_numbered(rows[0]) and not all(map(is_number, rows[-1])):
+    if header is None and _is_amounted(rows[0]) and not all(map(is_amount, rows[-1])):
         header = 0
     if header is None:
         header = _odd_row(rows, fits, profile)
@@ -100,7 +97,7 @@ def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _is_numbered(row: Row) -> bool:
+def _is_amounted(row: Row) -> bool:
     """Whether this is the header that pandas writes for columns with no names."""
     cells = list(row[1:] if row[0] == "" else row)
     return len(cells) > 1 and cells == [str(position) for position in range(len(cells))]
@@ -116,11 +113,4 @@ def _is_short(row: Row, words: int) -> bool:
 
 
 def _is_over_numbers(row: Row, below: Row) -> bool:
-    return any(is_number(low) and not is_number(high) for high, low in zip(row, below, strict=True))
-
-
-def _ends_in_total(rows: list[Row]) -> bool:
-    first, *others = [cell.strip() for cell in rows[-1] if cell.strip()]
-    if not _TOTAL.fullmatch(first) or not all(map(is_number, others)):
-        return False
-    return not set(others) & {cell.strip() for row in rows[:-1] for cell in row}
+    return any(is_amount(low) and not is_amount(high) for high, low in zip(row, below, strict=True))

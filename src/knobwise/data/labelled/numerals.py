@@ -21,6 +21,7 @@ _NO_NUMBER = (
 )
 """Beyond `MISSING`, what stands for no value among numbers. With `#`, a spreadsheet's error."""
 _BARE = r"(?i)[+-]?(?:[\d.,]+(?:e[+-]?\d+)?|inf|infinity)"
+_DIGIT = re.compile(r"\d")
 _PIECES = re.compile(r"(\D*?)((?:(?<![^\W\d])[.,])?\d(?:.*\d)?)(\D*)")
 _UNIT = re.compile(
     r"%|[A-Z]{0,2}[$¢-¥₠-⃀฿￥円元]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|CZK|BRL|RUB"
@@ -31,7 +32,7 @@ _PLAIN_MARKS = str.maketrans(
     dict.fromkeys("−–‒－", "-")
     | dict.fromkeys("\u00a0\u2009\u202f'’٬", " ")
     | dict.fromkeys("\u200e\u200f\u061c", "")
-    | {"٫": ".", "％": "%", "٪": "%"}
+    | {"٫": ".", "．": ".", "，": ",", "％": "%", "٪": "%"}
 )
 
 
@@ -142,7 +143,7 @@ def is_amount(cell: str) -> bool:
     """Whether a cell is a number, in any spelling. A date or a code like `007` is none."""
     if is_number(cell):
         return True
-    digits = _taken_apart(cell.strip())[0]
+    digits = _taken_apart(cell.strip())[0] if _DIGIT.search(cell) else ""
     return bool(digits and _AMOUNT.fullmatch(digits) and not re.match(r"[+-]?0\d", digits))
 
 

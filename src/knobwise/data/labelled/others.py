@@ -1,6 +1,5 @@
 """The columns other than the text and the label, and what is said of how they were read."""
 
-import re
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -8,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from knobwise.data.column_types import from_words
+from knobwise.data.column_types import MEASURE, OTHER_DATE, from_words
 from knobwise.data.labelled.cells import MISSING, STRING, Name, as_cells, typed
 from knobwise.data.labelled.file import InputFile, Role
 from knobwise.data.labelled.marks import DecimalMarks
 from knobwise.data.labelled.numerals import COMMA, POINT, Numerals, are_numerals
 from knobwise.wording import counted, listed, quoted
 
-_MEASURE = re.compile(r"[~<>≈]? ?[+-]?\d[\d.,]* ?[^\d\s][^\d]{0,7}")
-_DATE = re.compile(r"\d{1,4}([-./])\w{1,3}\1\d{1,4}(?:[ T].*)?")
+_SUBTOTAL = r"(?i)(?:\S+ ){0,3}(?:sub-?)?totals?:?|(?:sub-?)?total \S+"
 _MOST_ORDINAL_VALUES = 12
+_LEAST_SHARE_OF_NUMBERS = 0.9
 
 
 class OtherColumns(NamedTuple):
@@ -102,8 +101,14 @@ def _read(
         if is_numeric:
             return simple, simple
         if problem := _why_no_numbers(numerals, cells, file):
-            file.doubts.append(f"The column {quoted(name)} stays text, as {problem}")
-            return simple, from_words(simple)
+            if numerals.share < _LEAST_SHARE_OF_NUMBERS or numerals.has_mixed_units:
+                file.doubts.append(f"The column {quoted(name)} stays text, as {problem}")
+                return simple, from_words(simple)
+            file.doubts.append(
+                f"In the column {quoted(name)}, {problem} Till then they are missing in `table`, "
+                "and in `rows` the column stays text."
+            )
+            return simple, pd.Series(numerals.values(marks.of(name, numerals)))
     words = from_words(simple)
     if pd.api.types.is_string_dtype(words.dtype):
         _check_words(name, words, file)
@@ -119,10 +124,9 @@ def _may_part_thousands(cells: pd.Series) -> bool:
 def _conversion(name: Name, numerals: Numerals, numbers: pd.Series) -> str:
     at = int(np.argmax([len(cell) for cell in numerals.cells] * ~numerals.missing))
     value = numbers[int((numerals.codes == at).argmax())]
-    note = (
-        f"In `table`, the column {quoted(name)} is numbers: {quoted(numerals.cells[at])} is "
-        f"{value:.15g}"
-    )
+    note = f"In `table`, the column {quoted(name)} is numbers"
+    if numerals.cells[at] != f"{value:.15g}":
+        note += f": {quoted(numerals.cells[at])} is {value:.15g}"
     if unusual := [c for c in numerals.cells[numerals.missing] if c.lower() not in MISSING]:
         note += f", and a cell with {listed([quoted(cell) for cell in unusual], 3)} is missing"
     return note + "."
@@ -154,12 +158,25 @@ def _check_words(name: Name, words: pd.Series, file: InputFile) -> None:
             f"Taken as words, in the column {quoted(name)}: {listed(unknown)}. If they mean no "
             "value, empty those cells."
         )
+    folded = counts.index.str.casefold()
+    if len(counts) <= len(words) / 2 and folded.has_duplicates:
+        twins = counts.index[folded == folded[folded.duplicated()][0]]
+        file.notes.append(
+            f"In the column {quoted(name)}, {listed([quoted(twin) for twin in twins])} are "
+            "different words. If they are one, spell them alike."
+        )
+    totals = counts[counts.index.str.fullmatch(_SUBTOTAL)]
+    if 0 < totals.sum() < len(words) / 3:
+        file.doubts.append(
+            f"The column {quoted(name)} has {quoted(totals.index[0])}. If that marks a row of "
+            "totals, remove such rows."
+        )
     few = counts.index[:200].tolist()
     if len(few) <= _MOST_ORDINAL_VALUES:
         return
     for pattern, what in (
-        (_MEASURE, "has a unit or a sign. If these are amounts, write the bare numbers"),
-        (_DATE, "is not in the form 2024-12-31. If these are dates, write them so"),
+        (MEASURE, "has a unit or a sign. If these are amounts, write the bare numbers"),
+        (OTHER_DATE, "is not in the form 2024-12-31. If these are dates, write them so"),
     ):
         if 2 * len(found := list(filter(pattern.fullmatch, few))) > len(few):
             file.doubts.append(

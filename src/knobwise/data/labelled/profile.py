@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence, Set
 
-from knobwise.data.labelled.cells import Row, is_number
+from knobwise.data.labelled.cells import Row
+from knobwise.data.labelled.numerals import is_amount
 
 TOP = 30
 """The header is among this many first rows."""
@@ -28,11 +29,16 @@ class Profile:
             lengths.append(sum(map(len, cells)))
             if 2 * len(cells) < len(column):  # a remark on a few rows says nothing of the others
                 continue
-            if sum(map(is_number, cells)) >= min(0.75 * len(cells), len(cells) - 0.5):
+            if sum(map(is_amount, cells)) >= min(0.75 * len(cells), len(cells) - 0.5):
                 self._numeric.add(position)
             if 2 * sum(n for n in counts.values() if n > 1) >= len(cells):
                 self._categories[position] = counts
         self.longest_column = lengths.index(max(lengths)) if lengths else 0
+
+    @property
+    def has_text(self) -> bool:
+        """Whether the longest column could be a text."""
+        return self.longest_column not in self._numeric
 
     @property
     def lone_values(self) -> int:
@@ -57,7 +63,7 @@ class Profile:
 
     def _votes(self, row: Row, numeric: Set[int], categories: Set[int], least: int) -> int:
         cells = [cell.strip().casefold() for cell in row]
-        votes = [is_number(cells[at]) for at in numeric if cells[at]]
+        votes = [is_amount(cells[at]) for at in numeric if cells[at]]
         votes += [self._categories[at][cells[at]] >= least for at in categories if cells[at]]
         return 2 * sum(votes) - len(votes)
 
