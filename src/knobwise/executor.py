@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -33,6 +34,14 @@ class Ended(NamedTuple):
     result: Outcome | Failure
     output: str
     """The start and the end of what it printed."""
+
+
+def with_share(result: Outcome | Failure, cores: float, gpus: float) -> Outcome | Failure:
+    """With a note of what the trial had reserved, from which its cost is computed."""
+    if isinstance(result, Failure):
+        return result
+    share = {"cores": f"{cores:g}"} | ({"gpus": f"{gpus:g}"} if gpus else {})
+    return replace(result, environment=result.environment | share)
 
 
 class Executor(ABC):
@@ -108,7 +117,9 @@ class InProcessExecutor(Executor):
             except Exception as error:  # noqa: BLE001 - a failure is a result
                 result = as_failure(error)
         self._seconds[task.config.id] = time.monotonic() - began
-        return Ended(task, result, capture.output)
+        cores = math.ceil(self._options.cpus_per_trial)
+        gpus = 1 if self.uses_gpu and task.config.model.gpu else 0
+        return Ended(task, with_share(result, cores, gpus), capture.output)
 
     def run(self, task: Task) -> Outcome:
         """The model's exceptions pass through."""

@@ -255,6 +255,8 @@ class StudyRecord:
     manifest: Manifest
     outcomes: Mapping[str, Outcome]
     failures: Mapping[str, Failure]
+    began: float = 0.0
+    """When its latest run began, in seconds since 1970."""
     stopped: Mapping[Weights, Stopped] | None = None
     """Once it is cut to the replicates that `auto` or a budget gave: why a comparison stopped."""
     spare: Mapping[str, int] = field(default_factory=dict)

@@ -28,6 +28,9 @@ class Markdown:
     def bullets(self, items: Sequence[str]) -> str:
         return "\n".join(f"- {markdown(item)}" for item in items)
 
+    def paragraph(self, text: str) -> str:
+        return markdown(text)
+
     def warning(self, text: str) -> str:
         return f"> **Warning:** {markdown(text)}"
 
@@ -64,6 +67,9 @@ class Latex:
         lines = [rf"\item {latex(item)}" for item in items]
         return "\n".join([r"\begin{itemize}", *lines, r"\end{itemize}"])
 
+    def paragraph(self, text: str) -> str:
+        return rf"\noindent {latex(text)}"
+
     def warning(self, text: str) -> str:
         return rf"\noindent\textbf{{Warning:}} {latex(text)}"
 
@@ -99,6 +105,7 @@ def render(contents: Contents, markup: Markdown | Latex) -> str:
         blocks.append(markup.bullets([statement.text for statement in contents.answer] + failures))
         if contents.to_settle:
             blocks.append(markup.command(f"{SETTLE}:", contents.to_settle))
+        blocks.append(markup.paragraph(f"Cost: {contents.cost.text}"))
     for study in contents.studies:
         if contents.is_suite:
             blocks.append(markup.heading(study.manifest.name, 2))

@@ -60,7 +60,7 @@ def _plot(study: Findings, place: str, members: Sequence[Interaction]) -> svg.Pl
         axes.plot(x[known], added[row, known], "--", color=series.colour, linewidth=1, alpha=0.6)
         axes.plot(x[known], scores[row, known], color=series.colour)
         axes.plot(np.repeat(x, 3), bars[row].ravel(), color=series.colour, linewidth=1.2)
-        for chosen, face in ((interacts[row], series.colour), (~interacts[row], svg.PAGE)):
+        for chosen, face in ((interacts[row], series.colour), (~interacts[row], "white")):
             style = {"marker": series.marker, "markersize": 6, "markerfacecolor": face}
             axes.plot(x[chosen], scores[row, chosen], ls="none", color=series.colour, **style)
     svg.fit_ticks(axes)

@@ -52,6 +52,7 @@ def _print_studies(contents: Contents, printer: "_Printer", console: Console) ->
     printer.answer(contents.answer)
     if contents.to_settle:
         printer.command(f"{SETTLE}:", contents.to_settle)
+    printer.paragraph("", f"Cost: {contents.cost.text}")
     causes = contents.causes
     for cause in causes[:_MOST_CAUSES]:
         printer.paragraph("Failed:", f" {cause.affected}: {cause.text}", "bold red")
