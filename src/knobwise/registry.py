@@ -28,7 +28,12 @@ class Registry(Mapping[str, Any]):
         return len(self.paths)
 
 
-DESIGNS = Registry({"one-at-a-time": "knobwise.designs.one_at_a_time:OneAtATime"})
+DESIGNS = Registry(
+    {
+        "one-at-a-time": "knobwise.designs.one_at_a_time:OneAtATime",
+        "grid": "knobwise.designs.grid:Grid",
+    }
+)
 """What a study's `design` can name: subclasses of `StudyDesign`."""
 
 METRICS = Registry(
@@ -50,6 +55,8 @@ MODELS = Registry(
         "cnn": "knobwise.text.cnn.model:CNN",
         "lim": "knobwise.text.lim.model:LIM",
         "linear": "knobwise.text.linear.model:Linear",
+        "boosting": "knobwise.trainable.estimator.built_in:Boosting",
+        "linear-table": "knobwise.trainable.estimator.built_in:LinearTable",
     }
 )
 """What a study's `model` can name: subclasses of `Model`."""

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
+    from knobwise.data.dataset import LabelType
     from knobwise.text.corpus import Tokens
     from knobwise.text.vectors import WordVectors
 
@@ -25,6 +26,10 @@ class Inputs:
     rows: pd.DataFrame
     feature: Callable[[str], Any]
     """`Dataset.feature`."""
+    table: Callable[[], pd.DataFrame] = pd.DataFrame
+    text_column: str | int | None = None
+    """What the user calls the texts, if there are any."""
+    label_type: "LabelType" = "text"
 
 
 class Examples:
@@ -45,6 +50,11 @@ class Examples:
     def rows(self) -> pd.DataFrame:
         """The columns other than the text and the label."""
         return self._inputs.rows.iloc[self._indices].reset_index(drop=True)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """`rows` for a learner: `$1,200`, `true` and ISO dates are values, and `''` is missing."""
+        return self._inputs.table().iloc[self._indices].reset_index(drop=True)
 
     @cached_property
     def tokens(self) -> "Tokens":
