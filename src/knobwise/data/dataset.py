@@ -53,6 +53,8 @@ class Dataset:
     """The columns that are strings in `rows`, as `table` has them."""
     plain: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The columns of `rows` that are more than plain numbers and strings, reduced to those."""
+    text_column: str | int = "text"
+    """The name under which an estimator finds the texts among the other columns."""
     _features: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

@@ -85,6 +85,7 @@ def read_labelled(
         warnings=tuple(warnings),
         parsed=others.parsed,
         plain=others.plain,
+        text_column=first.columns.get(Role.TEXT, "text"),
     )
     if uses_columns:
         warnings += column_warnings(dataset, first.columns.get(Role.GROUP))
