@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from knobwise.analysis.candidates import score_level
 from knobwise.analysis.findings import Metric
 from knobwise.analysis.metrics.definition import NoScoreError
 from knobwise.analysis.metrics.regression import RegressionMetric
 from knobwise.analysis.own_metric import decimals_for
 from knobwise.analysis.statistics.items import Items
-from knobwise.analysis.statistics.replicates import score_replicates
 from knobwise.errors import InputError
 from knobwise.records import StudyRecord
 from knobwise.registry import METRICS
@@ -32,9 +32,11 @@ def regression_metric(record: StudyRecord, name: str | None = None) -> Metric:
     baselines = []
     for level in manifest.levels:
         if not level.factors:
-            config, tested = manifest.configs[level.config], items[level.data]
+            tested, maximize = items[level.data], definition.higher_is_better
             with suppress(NoScoreError):
-                values = score_replicates(config, record.outcomes, tested, definition).values
+                values = score_level(
+                    record, level.config, tested, definition, maximize=maximize
+                ).values
                 baselines.append(values.mean(axis=1).clip(definition.rounding(tested) * 100))
     guesses = [definition.guess(each).mean(keepdims=True) for each in items.values()]
     scores = min(baselines or guesses, key=np.mean, default=np.zeros(1))
