@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from knobwise.analysis.analyse import analyse
 from knobwise.analysis.findings import Findings, Metric, Panel, Row
 from knobwise.analysis.report.search_wording import SearchWording
+from knobwise.analysis.report.tables import retuned_text
 from knobwise.analysis.report.wording import Figures, across_label
 from knobwise.analysis.selection.record import Search
 from knobwise.analysis.statistics.verdicts import gain
@@ -44,7 +45,7 @@ def choose(design: StudyDesign, data: FoldedData, store: Store, names: Sequence[
     `names` holds a level's label, values of the study's `across` keys as KEY=NAME, or both.
     """
     manifest, name = design.manifest, data.dataset.name
-    findings = analyse(store.records([manifest])[0])
+    findings = analyse(design.record(store.records))
     panels = [one for one in findings.panels if one.data == name]
     (panel, *others), named = _named(names, panels)
     searches = [] if names else searches_of(store, manifest.name)
@@ -64,6 +65,8 @@ def choose(design: StudyDesign, data: FoldedData, store: Store, names: Sequence[
         row, by, reason = named, "user", f"You named {named.label}."
     else:
         row, by, reason = _best(panel, findings)
+    if row.retuned:
+        reason = f"{reason} It is {retuned_text(row)}."
     if panel.across:
         reason = f"{reason} This is for {panel.title}."
     chosen = Chosen(design.configs[row.config.id], by, reason, _expected(row, panel, findings, by))
@@ -210,7 +213,7 @@ def _expected(row: Row, panel: Panel, findings: Findings, by: str) -> Expected |
     if selected:
         since = "Since" if by == "verdict" else "If"
         how.append(f"{since} the same {basis} picked this level, the score flatters it.")
-        effect = next(one.best for one in panel.factors if one.factor == row.factor)
+        effect = next((one.best for one in panel.factors if one.factor == row.factor), None)
         if effect and effect.level == row.level and effect.interval and panel.baseline.summary:
             (low, high), base = effect.interval, panel.baseline.summary.mean
             how.append(f"Allowing for that, it gains {_gain_text(low, high, base, metric)}.")
