@@ -233,7 +233,8 @@ def _are_features(columns: list[_Column]) -> bool:
     ]
     for text in texts:
         words, others = (4, 4) if _is_called_text(text.name) else (8, 2)
-        if text.mean_words >= words or len(rest) < others:
+        is_outnumbered = len(rest) >= max(8, text.mean_words)  # a remark beside the measurements
+        if (text.mean_words >= words or len(rest) < others) and not is_outnumbered:
             return False
     return True
 
