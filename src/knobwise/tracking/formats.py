@@ -63,6 +63,8 @@ def decode_manifest(text: str) -> Manifest | SuiteManifest:
         **{key: stored[key] for key in ("name", "command", "metric", "margin")},
         study=decode(stored["study"]),
         goal=stored.get("goal"),
+        candidates=stored.get("candidates", {}),
+        out_of_time=stored.get("out_of_time", False),
         truths={name: _truth(truth) for name, truth in stored["truths"].items()},
         configs={
             identity: ConfigRecord(**config | {"settings": decode(config["settings"])})
