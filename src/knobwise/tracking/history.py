@@ -2,9 +2,10 @@
 
 import itertools
 from contextlib import suppress
+from dataclasses import replace
 
 from knobwise.hashing import digest
-from knobwise.records import ConfigRecord, Level, Manifest
+from knobwise.records import ConfigRecord, Level, Manifest, StudyRecord
 from knobwise.tracking import names
 from knobwise.tracking.formats import DamagedError, decode_manifest
 from knobwise.tracking.store import Store
@@ -63,3 +64,12 @@ def _stored_manifests(store: Store, study: str) -> list[Manifest]:
 
 def _panel(level: Level) -> tuple[str, frozenset[tuple[str, str]]]:
     return level.data, frozenset(level.across.items())
+
+
+def with_history(store: Store, record: StudyRecord) -> StudyRecord:
+    """The record with its spare replicates and its dropped levels."""
+    spare, dropped = (
+        spare_replicates(store, record.manifest),
+        dropped_levels(store, record.manifest),
+    )
+    return replace(record, spare=spare, dropped=dropped)

@@ -87,6 +87,11 @@ class Tracker:
         """Store the studies so far as the members of a suite."""
         self._unregistered.append(SuiteManifest(self.name, [one.name for one in self.manifests]))
 
+    @property
+    def backlog(self) -> int:
+        """How many trials have been logged, but are not yet in the store."""
+        return self._writer.backlog if self._writer else 0
+
     def wait_for_writes(self, seconds: float) -> None:
         """Until the trials that were logged are in the store, but no longer than this."""
         if self._writer:

@@ -112,6 +112,10 @@ class Writer:
         if self._is_full():
             raise self._no_room("the disk is full")
 
+    @property
+    def backlog(self) -> int:
+        return self._waiting.qsize()
+
     def wait(self, seconds: float) -> None:
         """Until every run that was sent is written, but no longer than this."""
         deadline = time.monotonic() + seconds

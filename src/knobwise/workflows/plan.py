@@ -29,7 +29,8 @@ class Forecast:
 
 def forecast(suite: Suite, options: RunOptions) -> Forecast:
     """It stores nothing, trains nothing whole and loads no resource."""
-    runner, tasks = runner_for(suite, options), suite.first_tasks()
+    runner = runner_for(suite, options)
+    tasks = suite.due_tasks(runner)
     missing, slots = runner.missing(tasks), _slots(options)
     counts = Counter(task.config.id for task in missing)
     runner.times.estimate([suite.configs[config] for config in counts], _TIMING_SECONDS)
@@ -44,7 +45,9 @@ def forecast(suite: Suite, options: RunOptions) -> Forecast:
         "jobs": slots,
         "estimated_seconds": seconds,
     }
-    levels = _levels(suite, {task.id for task in missing}, runner.times)
+    levels = _levels(
+        suite, {task.id for task in tasks}, {task.id for task in missing}, runner.times
+    )
     return Forecast(overview(suite, progress), totals, list(levels))
 
 
@@ -57,11 +60,16 @@ def _slots(options: RunOptions) -> int:
     return cpu_share(options, capacity).slots(capacity, options.jobs)
 
 
-def _levels(suite: Suite, missing: set[str], times: FitTimes) -> Iterator[dict[str, Any]]:
+def _levels(
+    suite: Suite, due: set[str], missing: set[str], times: FitTimes
+) -> Iterator[dict[str, Any]]:
     for member in suite.members:
         for level in member.manifest.levels:
             config = member.manifest.configs[level.config]
-            trials = {trial for replicate in config.trials for trial in replicate}
+            tried = (
+                member.manifest.configs[key] for key in member.manifest.candidates_of(config.id)
+            )
+            trials = due & {trial for one in tried for folds in one.trials for trial in folds}
             yield {
                 "study": member.name,
                 "data": level.data,

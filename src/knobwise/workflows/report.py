@@ -11,6 +11,7 @@ from knobwise.analysis.selection.record import Search
 from knobwise.errors import InputError
 from knobwise.records import BASELINE, Goal
 from knobwise.tracking import Location, Store
+from knobwise.tracking.history import with_history
 from knobwise.tracking.searches import stored_searches
 from knobwise.values import decode
 from knobwise.workflows.request import starter_name
@@ -44,7 +45,7 @@ def stored_report(study: Any, metric: str | None = None, goal: Goal | None = Non
     searches = searches_of(store, name)
     if searches and name not in {stored.name for stored in store.studies()}:
         return Report(name, [], metric, searches)
-    records = store.read(name)
+    records = [with_history(store, record) for record in store.read(name)]
     levels = (level for record in records for level in record.manifest.levels)
     baselines = {level.config for level in levels if level.factor == BASELINE}
     current = [search for search in searches if any(map(search.fits_baseline, baselines))]

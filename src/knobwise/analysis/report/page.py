@@ -9,10 +9,12 @@ from markupsafe import Markup
 
 from knobwise import __version__
 from knobwise.analysis.findings import Findings, Panel
-from knobwise.analysis.report import confusion, detail_plots, svg, tables, wording
+from knobwise.analysis.report import confusion, detail_plots, svg, tables, together, wording
 from knobwise.analysis.report.change_plot import change_plots
 from knobwise.analysis.report.contents import MOST_PANELS, Contents, member_answer, study_warnings
+from knobwise.analysis.report.interaction_plot import interaction_plots
 from knobwise.analysis.report.search_plots import search_plots
+from knobwise.analysis.report.settling import SETTLE
 from knobwise.wording import printable
 
 
@@ -25,7 +27,7 @@ class RankingAxis:
 
     @classmethod
     def of(cls, study: Findings) -> "RankingAxis":
-        effects = [e for factor in study.factors for e in (factor.best, factor.worst) if e]
+        effects = [e for factor in study.ranking for e in (factor.best, factor.worst) if e]
         ends = [end for effect in effects for end in (effect.gain, *(effect.interval or ()))]
         ends += [-study.metric.margin, study.metric.margin]
         padding = 0.04 * float(np.ptp(ends)) or 1
@@ -58,6 +60,9 @@ def to_html(contents: Contents) -> str:
         member_answer=member_answer,
         search_plots=search_plots,
         tables=tables,
+        together=together,
+        interaction_plots=interaction_plots,
+        SETTLE=SETTLE,
         wording=wording,
     )
     template = environment.get_template("page.html")
