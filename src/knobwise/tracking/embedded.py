@@ -1,11 +1,15 @@
 """The embedded store's SQLite file, for the little that MLflow's client cannot do, or not fast."""
 
+import atexit
+import shutil
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 
@@ -29,6 +33,7 @@ class TrialRun(NamedTuple):
     cause: str | None
     accuracy: float | None
     """As it was logged, in percent."""
+    config: str
 
 
 def create(location: Location) -> None:
@@ -56,9 +61,20 @@ def create(location: Location) -> None:
         draft.unlink()
 
 
+def snapshot(location: Location) -> Location:
+    """The store with a copy of its database, which lasts as long as this process."""
+    folder = Path(mkdtemp(prefix="knobwise-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    for name in ("mlflow.db", "mlflow.db-wal"):
+        if (location.home / name).exists():
+            shutil.copyfile(location.home / name, folder / name)
+    return replace(location, snapshot=folder)
+
+
 def upgrade(location: Location) -> None:
     """Bring an older MLflow's tables up to date. A copy is migrated, as that can fail halfway."""
-    with FileLock(location.home / "lock"), TemporaryDirectory(dir=location.home) as folder:
+    home = location.database.parent
+    with FileLock(home / "lock"), TemporaryDirectory(dir=home) as folder:
         draft = Path(folder, "mlflow.db")
         with closing(_connect(location)) as database, closing(sqlite3.connect(draft)) as copy:
             database.backup(copy)
@@ -83,7 +99,10 @@ def _migrate(database: Path) -> bool:
 
 
 def follow_move(location: Location) -> None:
-    """MLflow stores absolute paths. If the folder was moved or copied, point them at it."""
+    """MLflow stores absolute paths. If the folder was moved or copied, point them at it.
+
+    An experiment that we did not make, such as `Default`, has its runs' files copied into it.
+    """
     with closing(_connect(location)) as database, database:
         experiments = database.execute(
             "SELECT experiment_id, artifact_location FROM experiments"
@@ -92,20 +111,25 @@ def follow_move(location: Location) -> None:
         ).fetchall()
         new = location.artifacts.as_uri()
         for experiment, old in experiments:
-            if old != new and old.endswith("/artifacts"):
-                for table, column in (
-                    ("runs", "artifact_uri"),
-                    ("logged_models", "artifact_location"),
-                ):
-                    database.execute(
-                        f"UPDATE {table} SET {column} = ? || substr({column}, ?)"
-                        " WHERE experiment_id = ?",
-                        [new, len(old) + 1, experiment],
-                    )
-                database.execute(
-                    "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
-                    [new, experiment],
-                )
+            address = urlsplit(old)
+            if old == new or address.scheme not in ("", "file"):
+                continue
+            is_inside = old.endswith("/artifacts")
+            if location.snapshot and not is_inside:
+                continue
+            for table, column in (("runs", "artifact_uri"), ("logged_models", "artifact_location")):
+                parts = database.execute(
+                    f"UPDATE {table} SET {column} = ?1 || substr({column}, ?2)"
+                    f" WHERE experiment_id = ?3 RETURNING substr({column}, length(?1) + 2)",
+                    [new, len(old) + 1, experiment],
+                ).fetchall()
+                for (part,) in [] if is_inside else parts:
+                    if (files := Path(unquote(address.path), part)).is_dir():
+                        shutil.copytree(files, location.artifacts / part, dirs_exist_ok=True)
+            database.execute(
+                "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
+                [new, experiment],
+            )
 
 
 def trial_runs(location: Location) -> Iterator[TrialRun]:
@@ -113,15 +137,43 @@ def trial_runs(location: Location) -> Iterator[TrialRun]:
     with closing(_connect(location)) as database:
         rows = database.execute(
             "SELECT trial.value, runs.run_uuid, status, start_time, artifact_uri,"
-            " CAST(experiment_id AS TEXT), cause.value, accuracy.value FROM runs"
+            " CAST(experiment_id AS TEXT), cause.value, accuracy.value, config.value FROM runs"
             " JOIN tags trial ON trial.run_uuid = runs.run_uuid AND trial.key = ?"
+            " JOIN tags config ON config.run_uuid = runs.run_uuid AND config.key = ?"
             " LEFT JOIN tags cause ON cause.run_uuid = runs.run_uuid AND cause.key = ?"
             " LEFT JOIN latest_metrics accuracy"
             " ON accuracy.run_uuid = runs.run_uuid AND accuracy.key = ?"
             " WHERE lifecycle_stage = 'active'",
-            [names.TRIAL, names.CAUSE, names.ACCURACY],
+            [names.TRIAL, names.CONFIG, names.CAUSE, names.ACCURACY],
         )
         yield from map(TrialRun._make, rows)
+
+
+def move_runs(location: Location, moves: Iterable[tuple[str, str, str]]) -> None:
+    """Put each run into an experiment, under a parent run. All experiments share one folder."""
+    with closing(_connect(location)) as database, database:
+        for run, experiment, parent in moves:
+            database.execute(
+                "UPDATE runs SET experiment_id = ? WHERE run_uuid = ?", [experiment, run]
+            )
+            database.execute(
+                "UPDATE tags SET value = ? WHERE run_uuid = ? AND key = ?",
+                [parent, run, names.PARENT],
+            )
+
+
+def purge_runs(location: Location, runs: Iterable[str]) -> None:
+    """Remove their rows for good, and shrink the file. MLflow's client only marks them."""
+    ids = [(run,) for run in runs]
+    with closing(_connect(location)) as database:
+        database.execute("PRAGMA foreign_keys = ON")
+        with database:
+            database.executemany("DELETE FROM logged_models WHERE source_run_id = ?", ids)
+            for table in ("tags", "params", "metrics", "latest_metrics", "runs"):
+                database.executemany(f"DELETE FROM {table} WHERE run_uuid = ?", ids)
+        with suppress(sqlite3.OperationalError):  # it is busy or full, and will reuse the room
+            database.execute("VACUUM")
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _connect(location: Location) -> sqlite3.Connection:

@@ -1,5 +1,6 @@
 """Where the store is."""
 
+import errno
 import os
 import re
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ class Location:
     """Holds the embedded store, and in any case the reports and results on their way."""
     tracking_uri: str | None = None
     """None for the embedded store."""
+    snapshot: Path | None = None
+    """A folder with a copy of a read-only store's database, which SQLite cannot open in place."""
 
     @classmethod
     def from_environment(cls) -> "Location":
@@ -46,7 +49,12 @@ class Location:
 
     @property
     def database(self) -> Path:
-        return self.home / "mlflow.db"
+        return (self.snapshot or self.home) / "mlflow.db"
+
+    @property
+    def is_read_only(self) -> bool:
+        paths = (self.home, self.home / "mlflow.db")
+        return self.embedded and any(p.exists() and not os.access(p, os.W_OK) for p in paths)
 
     @property
     def artifacts(self) -> Path:
@@ -71,6 +79,8 @@ class Location:
 
     def make_home(self) -> None:
         try:
+            if self.is_read_only:
+                raise OSError(errno.EROFS, "it is read-only")
             self.home.mkdir(parents=True, exist_ok=True)
             (self.home / "lock").touch()
         except OSError as error:

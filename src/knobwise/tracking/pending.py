@@ -4,14 +4,20 @@ import base64
 import json
 import time
 import uuid
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from knobwise.records import Failure, Outcome, TrialRecord
 from knobwise.tracking import names
-from knobwise.tracking.entities import RunData, config_params, milliseconds, texts
+from knobwise.tracking.entities import RunData, apart_from, config_params, milliseconds, texts
 from knobwise.tracking.formats import FORMAT, check_format, encode_outcome
+from knobwise.tracking.location import Location
+from knobwise.tracking.markdown import failure_note
+
+REFUSED = "refused"
+"""The outbox's folder for results that MLflow would not take."""
 
 
 @dataclass
@@ -46,7 +52,7 @@ class PendingRun:
         else:
             run._add_failure(trial.result)
         if trial.output:
-            run._add_file(names.OUTPUT_FILE, trial.output.encode())
+            run.add_file(names.OUTPUT_FILE, trial.output.encode())
         return run
 
     def _add_outcome(self, outcome: Outcome, scores: dict[str, float]) -> None:
@@ -55,21 +61,20 @@ class PendingRun:
         self.end_time = milliseconds(outcome.started + outcome.seconds)
         self.tags |= texts(outcome.environment)
         facts = {
-            **scores,
             "seconds": outcome.seconds,
             "parameters": outcome.parameters,
             "best_epoch": outcome.best_epoch,
         }
+        facts |= apart_from(facts, scores, "scored_")
         self.metrics = [(name, 0, value) for name, value in facts.items() if value is not None]
-        for name, points in outcome.curves.items():
-            own = f"logged_{name}" if name in facts else name
-            self.metrics += [(own, epoch, value) for epoch, value in points]
-        self._add_file(names.PREDICTIONS_FILE, encode_outcome(outcome))
+        for name, points in apart_from(facts, outcome.curves, "logged_").items():
+            self.metrics += [(name, epoch, value) for epoch, value in points]
+        self.add_file(names.PREDICTIONS_FILE, encode_outcome(outcome))
 
     def _add_failure(self, failure: Failure) -> None:
-        self.tags |= texts({names.CAUSE: failure.cause})
+        self.tags |= texts({names.CAUSE: failure.cause, names.NOTE: failure_note(failure.cause)})
         if failure.details:
-            self._add_file(names.TRACEBACK_FILE, failure.details.encode(errors="replace"))
+            self.add_file(names.TRACEBACK_FILE, failure.details.encode(errors="replace"))
 
     def run_data(self) -> RunData:
         """Without the steps that MLflow cannot hold, which release 0.1.0 let into the outbox."""
@@ -91,5 +96,15 @@ class PendingRun:
         del stored["format"]
         return cls(**stored)
 
-    def _add_file(self, name: str, content: bytes) -> None:
+    def add_file(self, name: str, content: bytes) -> None:
         self.files[name] = base64.b64encode(content).decode()
+
+
+def trials_in_outbox(location: Location) -> set[str]:
+    """The finished trials that the next run delivers, and so will not train."""
+    found = set()
+    for path in location.outbox.glob("*/*.json"):
+        with suppress(FileNotFoundError, json.JSONDecodeError):  # delivered, or cut short
+            if path.parent.name != REFUSED and (run := PendingRun.load(path)).status == "FINISHED":
+                found.add(run.tags[names.TRIAL])
+    return found

@@ -1,14 +1,15 @@
 """Open the store, and read studies and trials from it."""
 
+import json
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from knobwise.errors import InputError, suggest
@@ -41,9 +42,14 @@ _DOWNLOADS_AT_ONCE = 8
 @dataclass(frozen=True)
 class StoredStudy:
     name: str
-    planned: datetime
+    date: datetime
+    """Of its latest run or search."""
     link: str
-    """Its table, relative to the address of MLflow's UI."""
+    """The table of that, relative to the address of MLflow's UI."""
+    has_run: bool
+    has_search: bool
+    summary: dict[str, Any]
+    """As it was last published. It is empty if it never was."""
 
 
 class Store:
@@ -60,6 +66,8 @@ class Store:
         with explaining_errors(location):
             if not location.exists:
                 embedded.create(location)
+            if location.is_read_only:
+                location = embedded.snapshot(location)
             if location.embedded:
                 embedded.follow_move(location)
             check_reachable(location)
@@ -75,22 +83,42 @@ class Store:
         return explaining_errors(self.location)
 
     def studies(self) -> list[StoredStudy]:
-        """The newest first."""
-        found = []
+        """Those that have been run or searched, the newest first."""
+        newest: dict[str, dict[str, Run]] = {}
         with self.explaining_errors():
-            for experiment, name in self._experiments().items():
-                if run := self.study_run(experiment):
-                    planned = datetime.fromtimestamp(run.info.start_time // 1000, UTC)
-                    found.append(StoredStudy(name, planned, views.study_link(experiment)))
-        return sorted(found, key=lambda study: study.planned, reverse=True)
+            experiments = self.experiments()
+            for kind in ("study", "search"):
+                for run in self.search(list(experiments), finished(kind)):
+                    newest.setdefault(run.info.experiment_id, {}).setdefault(kind, run)
+        found = [_stored_study(experiments[key], runs) for key, runs in newest.items()]
+        return sorted(found, key=lambda study: study.date, reverse=True)
+
+    def manifest(self, name: str) -> tuple[Manifest | SuiteManifest, float]:
+        """A study's current one, and when its latest run began."""
+        with self.explaining_errors():
+            experiment = self.client.get_experiment_by_name(name)
+            if not (experiment and (run := self.study_run(experiment.experiment_id))):
+                raise self.no_study(name)
+            try:
+                return decode_manifest(self.manifest_text(run)), _began(run)
+            except DamagedError as error:
+                raise InputError(
+                    f"The study {name!r} is damaged: {error} Run it again: that writes the file "
+                    "anew, and finds the trials."
+                ) from None
+
+    def no_study(self, name: str) -> InputError:
+        others = [study.name for study in self.studies() if study.name != name]
+        hint = f"{suggest(name, others)} Or run" if others else "Run"
+        return InputError(f"The store {self.location} has no study {name!r}. {hint} it first.")
 
     def read(self, name: str) -> list[StudyRecord]:
         """A study as it was last planned, or a suite's studies, with what they have so far."""
-        with self.explaining_errors():
-            manifests = self._manifests(name)
-        return self.records(manifests)
+        manifests, times = zip(*self._manifests(name), strict=True)
+        records = zip(self.records(manifests), times, strict=True)
+        return [replace(record, began=began) for record, began in records]
 
-    def records(self, manifests: Sequence[Manifest]) -> list[StudyRecord]:
+    def records(self, manifests: Sequence[Manifest], began: float = 0) -> list[StudyRecord]:
         configs = [config for manifest in manifests for config in manifest.configs.values()]
         truths = {key: truth for one in manifests for key, truth in one.config_truths.items()}
         results = dict(self.results(self.trial_runs(configs), tested_folds(configs, truths)))
@@ -104,7 +132,7 @@ class Store:
             }
             outcomes = {key: value for key, value in own.items() if isinstance(value, Outcome)}
             failures = {key: value for key, value in own.items() if isinstance(value, Failure)}
-            records.append(StudyRecord(manifest, outcomes, failures))
+            records.append(StudyRecord(manifest, outcomes, failures, began=began))
         return records
 
     def results(
@@ -165,16 +193,24 @@ class Store:
         with self.explaining_errors():
             yield from self._trial_runs(configs)
 
-    def search(self, experiments: Sequence[str], condition: str) -> Iterator["Run"]:
+    def trial_runs_in(self, experiments: Sequence[str]) -> list[TrialRun]:
+        return list(map(_trial_run, self.search(experiments, f"tags.`{names.KIND}` = 'trial'")))
+
+    def search(
+        self, experiments: Sequence[str], condition: str, *, deleted_too: bool = False
+    ) -> Iterator["Run"]:
         """Live runs, the newest first, each once even while others write and delete.
 
         MLflow's page token is an offset, which such changes shift. A bound on the time stays true.
         """
+        from mlflow.entities import ViewType
+
+        view = ViewType.ALL if deleted_too else ViewType.ACTIVE_ONLY
         token, bounded = None, condition
         seen: set[str] = set()
         while experiments:
             page = self.client.search_runs(
-                list(experiments), bounded, max_results=_PAGE, page_token=token
+                list(experiments), bounded, view, max_results=_PAGE, page_token=token
             )
             yield from (run for run in page if run.info.run_id not in seen)
             seen.update(run.info.run_id for run in page)
@@ -184,8 +220,11 @@ class Store:
                 token, bounded = None, f"{condition} AND attributes.start_time <= {oldest}"
 
     def study_run(self, experiment: str) -> "Run | None":
-        condition = f"tags.`{names.KIND}` = 'study' AND attributes.status = 'FINISHED'"
-        return next(iter(self.client.search_runs([experiment], condition, max_results=1)), None)
+        return self.newest_run(experiment, "study")
+
+    def newest_run(self, experiment: str, kind: str) -> "Run | None":
+        runs = self.client.search_runs([experiment], finished(kind), max_results=1)
+        return next(iter(runs), None)
 
     def retire(self, run_id: str, status: str) -> None:
         """Delete a run that is replaced or was never completed. MLflow can still restore it."""
@@ -206,13 +245,13 @@ class Store:
 
     def retire_duplicates(self, runs: Sequence[TrialRun], tested: TestedFold) -> None:
         """Of one trial's finished runs, newest first, keep the first that is sound."""
-        finished = [run for run in runs if run.status == "FINISHED"]
-        if len(finished) < 2:
+        whole = [run for run in runs if run.status == "FINISHED"]
+        if len(whole) < 2:
             return
-        for kept in finished:
+        for kept in whole:
             with suppress(DamagedError):
                 self._outcome(kept, tested)
-                for run in finished:
+                for run in whole:
                     if run is not kept:
                         self.retire(run.run_id, run.status)
                 return
@@ -225,9 +264,12 @@ class Store:
             raise DamagedError(f"{file} is missing or not as it was written.")
         return text
 
-    def _experiments(self) -> dict[str, str]:
+    def experiments(self, *, using: str | None = None) -> dict[str, str]:
+        """The studies' names, by experiment: all, or those that need this experiment's trials."""
         found: dict[str, str] = {}
         token, condition = None, f"tags.`{names.KIND}` = 'study'"
+        if using:
+            condition += f" AND tags.`{names.USES}` LIKE '% {using} %'"
         while True:
             page = self.client.search_experiments(filter_string=condition, page_token=token)
             found |= {experiment.experiment_id: experiment.name for experiment in page}
@@ -238,39 +280,16 @@ class Store:
         if self.location.embedded:
             yield from embedded.trial_runs(self.location)
             return
-        experiments, trials = list(self._experiments()), f"tags.`{names.KIND}` = 'trial'"
+        experiments, trials = list(self.experiments()), f"tags.`{names.KIND}` = 'trial'"
         conditions = [f"{trials} AND tags.`{names.CONFIG}` = '{config}'" for config in configs]
         for condition in conditions if len(conditions) <= _MOST_SEARCHES else [trials]:
-            for run in self.search(experiments, condition):
-                info, tags = run.info, run.data.tags
-                yield TrialRun(
-                    tags.get(names.TRIAL, ""),
-                    info.run_id,
-                    info.status,
-                    info.start_time,
-                    info.artifact_uri,
-                    info.experiment_id,
-                    tags.get(names.CAUSE),
-                    run.data.metrics.get(names.ACCURACY),
-                )
+            yield from map(_trial_run, self.search(experiments, condition))
 
-    def _manifests(self, name: str) -> list[Manifest]:
-        experiment = self.client.get_experiment_by_name(name)
-        run = self.study_run(experiment.experiment_id) if experiment else None
-        if run is None:
-            others = [study.name for study in self.studies() if study.name != name]
-            hint = f"{suggest(name, others)} Or run" if others else "Run"
-            raise InputError(f"The store {self.location} has no study {name!r}. {hint} it first.")
-        try:
-            manifest = decode_manifest(self.manifest_text(run))
-        except DamagedError as error:
-            raise InputError(
-                f"The study {name!r} is damaged: {error} Run it again: that writes the file "
-                "anew, and finds the trials."
-            ) from None
+    def _manifests(self, name: str) -> list[tuple[Manifest, float]]:
+        manifest, began = self.manifest(name)
         if isinstance(manifest, SuiteManifest):
             return [member for study in manifest.include for member in self._manifests(study)]
-        return [manifest]
+        return [(manifest, began)]
 
     def _fetch_predictions(self, runs: list[TrialRun]) -> None:
         """Fill the cache, several files at a time: each waits for a server's answers."""
@@ -317,6 +336,43 @@ class Store:
                 # A file that is gone makes a trial missing. A server that is down must not.
                 if any(file.path == name for file in self.client.list_artifacts(run_id)):
                     raise
+
+
+def finished(kind: str) -> str:
+    """The condition for whole runs of a kind."""
+    return f"tags.`{names.KIND}` = '{kind}' AND attributes.status = 'FINISHED'"
+
+
+def _trial_run(run: "Run") -> TrialRun:
+    info, tags = run.info, run.data.tags
+    return TrialRun(
+        tags.get(names.TRIAL, ""),
+        info.run_id,
+        info.status,
+        info.start_time,
+        info.artifact_uri,
+        info.experiment_id,
+        tags.get(names.CAUSE),
+        run.data.metrics.get(names.ACCURACY),
+        tags.get(names.CONFIG, ""),
+    )
+
+
+def _began(run: "Run") -> float:
+    return float(run.data.tags.get(names.BEGAN, 0)) or run.info.start_time / 1000
+
+
+def _stored_study(name: str, runs: Mapping[str, "Run"]) -> StoredStudy:
+    latest, study = max(runs.values(), key=_began), runs.get("study")
+    is_search = latest is not study and names.VIEW in latest.data.tags  # 0.1.0 had one view
+    return StoredStudy(
+        name,
+        datetime.fromtimestamp(_began(latest), UTC),
+        views.study_link(latest.info.experiment_id, views.SEARCH if is_search else views.CONFIGS),
+        has_run=study is not None,
+        has_search="search" in runs,
+        summary=json.loads(study.data.tags.get(names.SUMMARY, "{}")) if study else {},
+    )
 
 
 def _connect(location: Location) -> "MlflowClient":

@@ -1,5 +1,6 @@
 """What one run reads from the store and writes to it."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -35,6 +36,7 @@ class Tracker:
 
     def __init__(self, location: Location, name: str) -> None:
         self.location, self.name = location, name
+        self.began = time.time()
         self.manifests: list[Manifest] = []
         self.experiments: dict[str, Experiment] = {}
         self._unregistered: list[Manifest | SuiteManifest] = []
@@ -62,12 +64,17 @@ class Tracker:
             writer = Writer(self.store)
             writer.start()
             self._writer = writer
+        self.store_studies()
+
+    def store_studies(self) -> None:
         while self._unregistered:
             manifest = self._unregistered.pop(0)
             if known := self.experiments.get(manifest.name):
                 known.store_manifest(manifest)
             else:
-                self.experiments[manifest.name] = Experiment.register(self.store, manifest)
+                self.experiments[manifest.name] = Experiment.register(
+                    self.store, manifest, self.began
+                )
 
     def close(self, *, interrupted: bool = False) -> None:
         """Wait until all that was added or logged is in the store."""
@@ -92,10 +99,9 @@ class Tracker:
         """How many trials have been logged, but are not yet in the store."""
         return self._writer.backlog if self._writer else 0
 
-    def wait_for_writes(self, seconds: float) -> None:
-        """Until the trials that were logged are in the store, but no longer than this."""
-        if self._writer:
-            self._writer.wait(seconds)
+    def wait_for_writes(self, seconds: float) -> bool:
+        """Until the logged trials are in the store, or for this long. False if it takes none."""
+        return self._writer is None or self._writer.wait(seconds)
 
     def name_proposal(self, config: str, name: str) -> None:
         self._proposal_names.setdefault(config, name)
@@ -124,7 +130,7 @@ class Tracker:
     def records(self, manifests: Sequence[Manifest]) -> list[StudyRecord]:
         if not (manifests and self.location.exists):
             return [StudyRecord(manifest, {}, {}) for manifest in manifests]
-        return self.store.records(manifests)
+        return self.store.records(manifests, self.began)
 
     def log(self, trial: TrialRecord) -> None:
         """An outcome replaces every earlier run of its trial, and a failure only failed ones."""

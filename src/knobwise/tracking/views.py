@@ -1,50 +1,73 @@
-"""Links into MLflow's UI, and the saved view that shows a study as its table.
+"""Links into MLflow's UI, and the saved views that show a study as its table.
 
 The UI hides every metric column until asked, and loads only the newest hundred runs, which in a
-large study are all trials of a few configs. The view fixes both.
+large study are all trials of a few configs. A view fixes both. A link is relative to the UI.
 """
 
 import json
-from urllib.parse import quote
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote, urlencode
 
 from knobwise.tracking import names
 
-_VIEW = "configs"
+CONFIGS, SEARCH, EARLIER, NONE = "configs", "search", "earlier", "none"
+"""The values of the tag `names.VIEW`."""
+_TITLES = {CONFIGS: "Configs and verdicts", SEARCH: "Search", EARLIER: "Earlier versions"}
 _SIDEBAR = "workflowType=machine_learning"
-_COLUMNS = [
-    "tags.`verdict`",
-    *(f"metrics.`{name}`" for name in ("mean", "difference", "interval_low", "interval_high")),
-    *(f"metrics.`{name}`" for name in ("min", "max", "seconds")),
-]
+"""Without it a browser opens the pages for generative models, whatever the experiment's tags."""
 
 
-def experiment_tags() -> dict[str, str]:
-    state = {
-        "searchFilter": f"tags.`{names.KIND}` != 'trial'",
-        "selectedColumns": _COLUMNS,
-        "columnOrder": _COLUMNS,
+def saved_view(
+    view: str,
+    tags: Sequence[str],
+    metrics: Sequence[str] = (),
+    sorted_by: str | None = None,
+    *,
+    ascending: bool = False,
+) -> dict[str, str]:
+    """The experiment's tag for a view. Its first tag stands before the metrics, the rest after."""
+    first, *rest = (f"tags.`{name}`" for name in tags)
+    columns = [first, *(f"metrics.`{name}`" for name in metrics), *rest]
+    state: dict[str, Any] = {
+        "searchFilter": f"tags.`{names.VIEW}` = '{view}'",
+        "selectedColumns": columns,
+        "columnOrder": columns,
+        "runsHiddenMode": "SHOW_ALL",
+        "compareRunSections": [{"uuid": view, "name": "Model metrics", "display": True}],
+        "compareRunCharts": [
+            {"uuid": name, "type": "BAR", "metricKey": name, "metricSectionId": view}
+            for name in metrics
+        ],
     }
-    view = {"name": "Configs and verdicts", "createdAt": 0, "state": json.dumps(state)}
-    return {
-        names.KIND: "study",
-        # Opens the runs table rather than the pages for generative models.
-        "mlflow.experimentKind": "custom_model_development",
-        f"mlflow.sharedViewState.{_VIEW}": json.dumps(view),
+    if sorted_by:
+        state |= {"orderByKey": f"metrics.`{sorted_by}`", "orderByAsc": ascending}
+    saved = {"name": _TITLES[view], "createdAt": 0, "state": json.dumps(state)}
+    return {view_tag(view): json.dumps(saved)}
+
+
+def earlier_view() -> dict[str, str]:
+    return saved_view(EARLIER, ["was", "verdict"])
+
+
+def view_tag(view: str) -> str:
+    return f"mlflow.sharedViewState.{view}"
+
+
+def study_link(experiment: str, view: str = CONFIGS) -> str:
+    return f"#/experiments/{experiment}/runs?viewStateShareKey={view}&{_SIDEBAR}"
+
+
+def run_link(experiment: str, run: str, file: str | None = None) -> str:
+    artifact = f"/artifacts/{file}" if file else ""
+    return f"#/experiments/{experiment}/runs/{run}{artifact}?{_SIDEBAR}"
+
+
+def trials_link(experiment: str, config: str) -> str:
+    """In any order but by time, the UI lists runs without folding them under their parents."""
+    search = {
+        "searchFilter": f"tags.`{names.KIND}` = 'trial' AND tags.`{names.CONFIG}` = '{config}'",
+        "orderByKey": f"tags.`{names.NAME}`",
+        "orderByAsc": "true",
     }
-
-
-def study_link(experiment: str) -> str:
-    return f"#/experiments/{experiment}/runs?viewStateShareKey={_VIEW}&{_SIDEBAR}"
-
-
-def trials_note(config: str, own: str, experiments: set[str]) -> str:
-    """Markdown for a config run's description: where its trials are."""
-    search = quote(f"tags.`{names.CONFIG}` = '{config}'", safe="")
-
-    def link(text: str, experiment: str) -> str:
-        return f"[{text}](#/experiments/{experiment}/runs?searchFilter={search}&{_SIDEBAR})"
-
-    sentences = [f"{link('Its trials', own)} are nested under it."] if own in experiments else []
-    if others := [link(f"experiment {other}", other) for other in sorted(experiments - {own})]:
-        sentences.append(f"Shares trials with {', '.join(others)}.")
-    return " ".join(sentences)
+    return f"#/experiments/{experiment}/runs?{urlencode(search, quote_via=quote)}&{_SIDEBAR}"

@@ -22,7 +22,7 @@ from knobwise.errors import RunError
 from knobwise.tracking import names
 from knobwise.tracking.connection import describe, store_errors
 from knobwise.tracking.experiment import open_experiment
-from knobwise.tracking.pending import PendingRun
+from knobwise.tracking.pending import REFUSED, PendingRun
 from knobwise.tracking.store import Store
 
 log = logging.getLogger(__name__)
@@ -116,11 +116,14 @@ class Writer:
     def backlog(self) -> int:
         return self._waiting.qsize()
 
-    def wait(self, seconds: float) -> None:
-        """Until every run that was sent is written, but no longer than this."""
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and any(self._folder.glob("*.json")):
+    def wait(self, seconds: float) -> bool:
+        """Until every run is written, or for this long. False if none was written meanwhile."""
+        began = time.monotonic()
+        while any(self._folder.glob("*.json")):
+            if time.monotonic() > began + seconds:
+                return self._last_progress > began
             time.sleep(_IDLE_SECONDS)
+        return True
 
     def _adopt_leftovers(self) -> None:
         for folder in self._folder.parent.glob("*/"):
@@ -143,7 +146,7 @@ class Writer:
 
     def _set_aside(self, path: Path, problem: str) -> None:
         with FileLock(self._store.location.home / "lock"):
-            (aside := self._folder.with_name("refused")).mkdir(exist_ok=True)
+            (aside := self._folder.with_name(REFUSED)).mkdir(exist_ok=True)
             path = path.replace(aside / path.name)
         log.warning("MLflow refuses an earlier result (%s). It stays in %s.", problem, path)
 

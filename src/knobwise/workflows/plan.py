@@ -13,6 +13,7 @@ from knobwise.designs.suite import Suite
 from knobwise.estimate import FitTimes
 from knobwise.options import RunOptions
 from knobwise.runner import RunProgress
+from knobwise.tracking.pending import trials_in_outbox
 from knobwise.values import as_json
 from knobwise.workflows.progress import overview
 from knobwise.workflows.run import runner_for
@@ -31,7 +32,8 @@ def forecast(suite: Suite, options: RunOptions) -> Forecast:
     """It stores nothing, trains nothing whole and loads no resource."""
     runner = runner_for(suite, options)
     tasks = suite.due_tasks(runner)
-    missing, slots = runner.missing(tasks), _slots(options)
+    waiting, slots = trials_in_outbox(runner.tracker.location), _slots(options)
+    missing = [task for task in runner.missing(tasks) if task.id not in waiting]
     counts = Counter(task.config.id for task in missing)
     runner.times.estimate([suite.configs[config] for config in counts], _TIMING_SECONDS)
     if seconds := runner.times.remaining(counts, slots):

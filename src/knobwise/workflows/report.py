@@ -2,14 +2,15 @@
 
 import logging
 import os
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 from knobwise.analysis.report import Report
 from knobwise.analysis.selection.record import Search
 from knobwise.errors import InputError
-from knobwise.records import BASELINE, Goal
+from knobwise.records import BASELINE, Goal, Manifest
 from knobwise.tracking import Location, Store
 from knobwise.tracking.history import with_history
 from knobwise.tracking.searches import stored_searches
@@ -19,6 +20,7 @@ from knobwise.workflows.request import starter_name
 log = logging.getLogger(__name__)
 
 Target = str | os.PathLike[str] | None
+_DECISIVE = ("baseline", "factors", "across", "replicates", "folds", "seed")
 
 
 def write_report(
@@ -41,17 +43,23 @@ def stored_report(study: Any, metric: str | None = None, goal: Goal | None = Non
     if goal not in (None, *get_args(Goal)):
         raise InputError(f"The goal is maximize or minimize, not {goal!r}.")
     store = open_store()
-    name = _name(study, store)
+    name = stored_name(study, store)
     searches = searches_of(store, name)
-    if searches and name not in {stored.name for stored in store.studies()}:
+    if searches and name not in {stored.name for stored in store.studies() if stored.has_run}:
         return Report(name, [], metric, searches)
     records = [with_history(store, record) for record in store.read(name)]
+    _say_which_version(study, [record.manifest for record in records])
     levels = (level for record in records for level in record.manifest.levels)
     baselines = {level.config for level in levels if level.factor == BASELINE}
     current = [search for search in searches if any(map(search.fits_baseline, baselines))]
     if len(current) < len(searches):
         log.warning("A search is left out, as it had other data or another baseline.")
     return Report(name, records, metric, current, goal)
+
+
+def report_of(store: Store, name: str) -> Report:
+    """Of a study that has been run, without its searches."""
+    return Report(name, [with_history(store, record) for record in store.read(name)])
 
 
 def searches_of(store: Store, study: str) -> list[Search]:
@@ -80,16 +88,39 @@ def write_file(path: Path, text: str) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another file.") from None
 
 
-def _name(study: Any, store: Store) -> str:
+def stored_name(study: Any, store: Store) -> str:
+    """The name of a stored study, or of the one that `run` makes of a file."""
     if isinstance(study, Mapping):
         return str(study.get("name", "study"))
     if not isinstance(study, str | os.PathLike):
         return starter_name(study)
     given = os.fspath(study)
-    if given.lower().endswith((".yaml", ".yml")) and Path(given).is_file():
-        from knobwise.search_spaces.document import Document
-
-        return str(Document.read(Path(given)).content.get("name", Path(given).stem))
+    if (keys := _file_keys(given)) is not None:
+        return str(keys.get("name", Path(given).stem))
     names = {stored.name for stored in store.studies()}
-    candidates = (given, starter_name(given))
-    return next((name for name in candidates if name in names or searches_of(store, name)), given)
+    return next((name for name in (given, starter_name(given)) if name in names), given)
+
+
+def _file_keys(study: Any) -> dict[str, Any] | None:
+    """None unless it is a study file."""
+    given = os.fspath(study) if isinstance(study, str | os.PathLike) else ""
+    if not (given.lower().endswith((".yaml", ".yml")) and Path(given).is_file()):
+        return None
+    from knobwise.search_spaces.document import Document
+
+    return Document.read(Path(given)).content
+
+
+def _say_which_version(study: Any, manifests: Sequence[Manifest]) -> None:
+    """The store has the study as it was last run, which may not be as its file has it."""
+    commands = [one.command for one in manifests if "--set" in shlex.split(one.command)]
+    keys, stored = _file_keys(study) or {}, manifests[0].study
+    changed = [
+        key for key in _DECISIVE if key in keys and (keys[key] or 0) != (stored.get(key) or 0)
+    ]
+    if commands:
+        log.info("This is the study as it was last run: %s", commands[0])
+    elif changed:
+        log.info(
+            "This is the study as it was last run. Its file has changed since, in `%s`.", changed[0]
+        )

@@ -42,7 +42,7 @@ class SearchReport:
 
     @property
     def tables(self) -> list[Table]:
-        return [self._finalists(), self._space(), self._leaders()]
+        return [self._finalists(), self._space(), self._leaders(), self._settings()]
 
     def to_json(self) -> dict[str, Any]:
         search = self.search.with_settings(as_json)
@@ -64,6 +64,8 @@ class SearchReport:
             "chosen": asdict(search.chosen),
             "cheapest": asdict(search.cheapest),
             "fits": search.fits,
+            "cost": search.cost and asdict(search.cost),
+            "command": search.command,
             **self._extent(),
             "space": [
                 {"name": one.name, "values": one.values, "reason": one.reason}
@@ -111,7 +113,7 @@ class SearchReport:
         by_cause: dict[str, list[str]] = {}
         for proposal in self.search.proposals:
             if proposal.cause:
-                by_cause.setdefault(proposal.cause, []).append(_name(proposal))
+                by_cause.setdefault(proposal.cause, []).append(proposal_name(proposal))
         groups = sorted(by_cause.items(), key=lambda group: -len(group[1]))
         if rest := [name for _, names in groups[_MOST_NAMED:] for name in names]:
             groups[_MOST_NAMED:] = [("`--json` has each one's cause.", rest)]
@@ -177,7 +179,10 @@ class SearchReport:
             text += f", {stopped:,} of them stopped early"
         text += f"; {count(search.fits, 'fit')} in all. {wording.held_back}"
         text += f" The 95% intervals cover {wording.covers}."
-        return [Statement("context", "", text)]
+        texts = [text]
+        if search.cost:
+            texts.append(f"Cost: {search.cost.text}")
+        return [Statement("context", "", text) for text in texts]
 
     def _bounds(self, finalist: Finalist) -> str:
         interval = finalist.interval
@@ -218,15 +223,28 @@ class SearchReport:
 
     def _leaders(self) -> Table:
         metric, proposals = self.search.metric, self.search.proposals
-        complete = [
-            (p, p.score) for p in proposals if p.state == "complete" and p.score is not None
-        ]
-        complete.sort(key=lambda pair: -gain(pair[1], metric))
+        complete = [(n, one) for n, one in enumerate(proposals) if one.state == "complete"]
+        complete.sort(key=lambda pair: -gain(pair[1].score or 0, metric))
         rows = [
-            [_name(proposal), self._figures.plain(score), duration(proposal.seconds or 0)]
-            for proposal, score in complete[:_MOST_LISTED]
+            [proposal_name(one), str(n), self._figures.plain(one.score), duration(one.seconds or 0)]
+            for n, one in complete[:_MOST_LISTED]
         ]
-        return Table("The best in the search", ["config", "score", "one fit"], "lrr", rows)
+        header = ["config", "proposal", "score", "one fit"]
+        return Table("The best in the search", header, "lrrr", rows)
+
+    def _settings(self) -> Table:
+        """The baseline's, beside the winner's where that is another config."""
+        search = self.search
+        finalists = {"baseline": search.baseline}
+        if search.best.config != search.baseline.config:
+            finalists["winner"] = search.best
+        columns = [{"model": one.model, **one.settings} for one in finalists.values()]
+        rows = [
+            [key, *(setting_text(one[key]) if key in one else NO_VALUE for one in columns)]
+            for key in dict.fromkeys(key for one in columns for key in one)
+        ]
+        notes = [f"To run it again: {search.command}"] if search.command else []
+        return Table("The settings", ["setting", *finalists], "l" * len(rows[0]), rows, notes)
 
 
 def _some_of(names: list[str]) -> str:
@@ -235,5 +253,5 @@ def _some_of(names: list[str]) -> str:
     return "; ".join([*names[:_MOST_NAMED], *more])
 
 
-def _name(proposal: Proposal) -> str:
+def proposal_name(proposal: Proposal) -> str:
     return ", ".join(f"{key}={value}" for key, value in proposal.params.items()) or "baseline"
