@@ -76,7 +76,7 @@ class Boosting(_TableModel):
 
 
 class LinearTable(_TableModel):
-    """Ridge or logistic regression on scaled numbers, one-hot categories and TF-IDF."""
+    """Ridge or logistic regression on scaled numbers, one-hot categories and words."""
 
     name = "linear-table"
     deterministic = True

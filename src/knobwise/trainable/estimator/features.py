@@ -10,10 +10,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import OneHotEncoder
 
-from knobwise.data.column_types import column_type
+from knobwise.data.column_types import column_type, from_words
 from knobwise.data.labelled.cells import Name, as_cell
 from knobwise.trainable.contract import ContractError
 from knobwise.wording import quoted
@@ -22,7 +22,7 @@ Kind = Literal["number", "date", "category", "words"]
 Kinds = Mapping[Name, Kind]
 
 _WORD = r"(?:^|\s)\S"
-_CYCLES = ("month", "dayofweek", "hour")
+_CYCLES = ("month", "day_of_week", "hour")
 _FEWEST_WORDS = 2
 _MANY_VALUES = 1000
 
@@ -42,9 +42,9 @@ def _kind(cells: pd.Series) -> Kind | None:
             f"The column {quoted(cells.name)} holds arrays. Give each of their numbers a column, "
             "or leave it out with `drop`."
         )
-    if found == "date":
+    distinct = pd.Series(_texts(cells).unique()[:5000], dtype=str)
+    if "date" in (found, column_type(from_words(distinct))):  # a frame's may be strings
         return "date"
-    distinct = pd.Series(_texts(cells).unique()[:5000])
     is_wordy = distinct.str.count(_WORD).mean() >= _FEWEST_WORDS
     return "words" if is_wordy and (found == "text" or len(distinct) > _MANY_VALUES) else "category"
 
@@ -58,7 +58,7 @@ def expand(table: pd.DataFrame, kinds: Kinds) -> pd.DataFrame:
             numbers = cells.to_numpy(np.float64, na_value=np.nan)
             columns.append((kind, np.where(np.isinf(numbers), np.nan, numbers)))
         elif kind == "date":
-            dates = pd.to_datetime(cells, utc=True)
+            dates = pd.to_datetime(_texts(cells), format="ISO8601", errors="coerce", utc=True)
             days = (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
             columns.append(("number", days.to_numpy(np.float64)))
             for cycle in _CYCLES:
@@ -79,15 +79,12 @@ def named(expanded: pd.DataFrame, kind: Kind) -> list[str]:
 
 
 def word_counters(expanded: pd.DataFrame, most: int) -> list[tuple[str, Any, str]]:
-    """A `ColumnTransformer`'s entry for each column of words."""
-    return [
-        (
-            name,
-            TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", max_features=most, sublinear_tf=True),
-            name,
-        )
-        for name in named(expanded, "words")
-    ]
+    """A `ColumnTransformer`'s entry for each column of words: which of the commonest it has.
+
+    TF-IDF would not do. It scales a short text by its rare words, which only training rows have.
+    """
+    counter = CountVectorizer(token_pattern=r"\w+|[^\w\s]", max_features=most, binary=True)
+    return [(name, counter, name) for name in named(expanded, "words")]
 
 
 def plain_encoder(expanded: pd.DataFrame) -> ColumnTransformer:
