@@ -6,7 +6,7 @@ third sees the first one's features with another setting, and their true differe
 mean over all the studies. A row gives the worst learner's figure, and its name.
 
 The exit status is 1 if, for any learner, over 8% of the studies have an interval that misses and no
-warning, by more than two standard errors.
+warning, by more than two standard errors. A study of few rows always has a warning.
 """
 
 import argparse
@@ -24,8 +24,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks import regressors
 from knobwise.analysis.statistics.comparisons import compare
 from knobwise.analysis.statistics.items import Items
+from knobwise.analysis.statistics.regression_caveats import FEW_EXAMPLES
 from knobwise.analysis.statistics.replicates import Replicates
-from knobwise.analysis.statistics.residuals import residuals
+from knobwise.analysis.statistics.residuals import are_weak, residuals
 from knobwise.data.dataset import Dataset
 from knobwise.data.folds import assign_folds
 from knobwise.records import ConfigRecord, Outcome, Truth
@@ -116,13 +117,14 @@ def analysed(sample: np.ndarray) -> Iterator[dict[str, object]]:
         false, found = (
             compare([(each, 1), (first, -1)], items, metric).estimate for each in (equal, unequal)
         )
+        errors = [residuals(items, each) for each in (first, equal, unequal)]
         yield {
             "metric": name,
             "false": false.significant(0.05),
             "difference": found.difference,
             **found.interval()._asdict(),
-            "power": found.significant(0.05),
-            "warned": residuals(items, first).is_heavy_tailed,
+            "weak": are_weak(errors[0], errors[1]),
+            "warned": errors[0].is_heavy_tailed or errors[2].is_heavy_tailed,
         }
 
 
@@ -132,7 +134,8 @@ def rates(samples: np.ndarray) -> pd.DataFrame:
     truth = studies.groupby("metric")["difference"].transform("mean")
     studies["covered"] = truth.between(studies["low"], studies["high"])
     studies["silent"] = ~studies["covered"] & ~studies["warned"]
-    shown = ["false", "covered", "warned", "silent", "power"]
+    studies["unwarned"] = studies["false"] & ~studies["weak"]
+    shown = ["false", "unwarned", "covered", "warned", "silent"]
     return 100 * studies.groupby("metric", sort=False)[shown].mean()
 
 
@@ -140,15 +143,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--errors", choices=ERRORS, action="append")
-    parser.add_argument("--rows", type=int, action="append", help="200 and 1000 by default")
-    parser.add_argument("--studies", type=int, default=400)
+    parser.add_argument("--rows", type=int, action="append", help="200, 300 and 1000 by default")
+    parser.add_argument("--studies", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the predictions")
     options, missed = parser.parse_args(), False
+    error = (8 * 92 / options.studies) ** 0.5
     if options.cache:
         options.cache.mkdir(parents=True, exist_ok=True)
-    print("| errors | rows | metric | false | covered | mean covered | warned | missed unwarned |")
-    for errors, rows in product(options.errors or ERRORS, options.rows or (200, 1000)):
+    print("| errors | rows | metric | covered | worst | warned | silent | false | unwarned |")
+    for errors, rows in product(options.errors or ERRORS, options.rows or (200, 300, 1000)):
         with threadpool_limits(1):
             found = {
                 name: rates(
@@ -158,15 +162,15 @@ def main() -> int:
             }
         for metric in METRIC_NAMES:
             table = pd.DataFrame({name: own.loc[metric] for name, own in found.items()}).T
-            covered = table["covered"]
+            covered, most = table["covered"], table.max()
             print(
-                f"| {errors} | {rows:,} | {metric} | {table['false'].max():.1f} "
-                f"| {covered.min():.1f} ({covered.idxmin()}) | {covered.mean():.1f} "
-                f"| {table['warned'].min():.0f} to {table['warned'].max():.0f} "
-                f"| {table['silent'].max():.1f} |",
+                f"| {errors} | {rows:,} | {metric} | {covered.mean():.1f} "
+                f"| {covered.min():.1f} ({covered.idxmin()}) | {table['warned'].mean():.0f} "
+                f"| {most['silent']:.1f} | {most['false']:.1f} ({table['false'].idxmax()}) "
+                f"| {most['unwarned']:.1f} |",
                 flush=True,
             )
-            missed |= table["silent"].max() > 8 + 2 * (8 * 92 / options.studies) ** 0.5
+            missed |= rows >= FEW_EXAMPLES and most["silent"] > 8 + 2 * error
     return int(missed)
 
 

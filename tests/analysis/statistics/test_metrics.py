@@ -1,5 +1,7 @@
 """Scores against scikit-learn's, and influence values against leaving each example out."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -18,6 +20,10 @@ def reference(metric, labels, probabilities):
     if metric == "roc-auc":
         areas = [sklearn.roc_auc_score(labels == y, probabilities[:, y]) for y in set(labels)]
         return 100 * np.mean(areas)
+    if metric == "average-precision":
+        classes = [1] if probabilities.shape[1] == 2 else set(labels)  # of two, 1 is the rarer
+        each = [sklearn.average_precision_score(labels == y, probabilities[:, y]) for y in classes]
+        return 100 * np.mean(each)
     if metric == "accuracy":
         return 100 * sklearn.accuracy_score(labels, predicted)
     score = sklearn.f1_score if metric == "macro-f1" else sklearn.recall_score
@@ -72,6 +78,24 @@ def test_a_value_is_close_to_the_jackknifes(metric, classes):
         )
         pull = 399 * (whole - without)
         assert values[example] - whole == pytest.approx(pull, rel=0.03, abs=0.02 * values.std())
+
+
+def test_average_precision_is_each_folds_own_and_of_the_rarer_class():
+    labels, probabilities = predictions(400, 2)
+    probabilities, folds = probabilities.round(1), np.arange(400) // 100
+    parts = [folds == fold for fold in range(4)]
+    by_fold = [reference("average-precision", labels[at], probabilities[at]) for at in parts]
+    expected = np.average(by_fold, weights=[labels[at].sum() for at in parts])
+    for named, given in ((labels, probabilities), (1 - labels, probabilities[:, ::-1])):
+        values = values_of("average-precision", truth_of(named, folds), given)
+        assert values.mean() == pytest.approx(expected)
+
+
+def test_guessing_scores_the_average_precision_of_a_random_order():
+    labels = np.array([1, 1, 0, 0, 0])
+    scores = [sklearn.average_precision_score(labels, order) for order in permutations(range(5))]
+    guess = METRICS["average-precision"]().guess(Items(truth_of(labels, folds=1)))
+    assert guess.mean() == pytest.approx(100 * np.mean(scores))
 
 
 def test_roc_auc_counts_a_tie_as_half():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from rich.cells import cell_len
 
-from knobwise.analysis.findings import Confusion, Panel
+from knobwise.analysis.findings import Confusion, Panel, Row, Summary
 
 _MOST_WITH_FIGURES = 8
 _MOST_DRAWN = 60
@@ -31,14 +31,18 @@ class Matrix:
         return not self.has_figures or sum(cell_len(name) + 1 for name in self.classes) > 32
 
 
-def matrices(panel: Panel) -> list[Matrix]:
-    """The baseline's matrix, and the best level's if one is better."""
+def rows_in_detail(panel: Panel) -> list[tuple[Row, Summary]]:
+    """The baseline, and the best level if one is better."""
     better = [row for row in panel.rows if row.comparison and row.comparison.verdict == "better"]
     better.sort(key=lambda row: -abs(row.comparison.difference) if row.comparison else 0)
+    return [(row, row.summary) for row in [panel.baseline, *better[:1]] if row.summary]
+
+
+def matrices(panel: Panel) -> list[Matrix]:
     return [
-        _matrix(row.label, panel.classes, row.summary.confusion)
-        for row in [panel.baseline, *better[:1]]
-        if row.summary and row.summary.confusion
+        _matrix(row.label, panel.classes, summary.confusion)
+        for row, summary in rows_in_detail(panel)
+        if summary.confusion
     ]
 
 

@@ -39,7 +39,7 @@ def density(panel: Panel, metric: Metric) -> svg.Plot | None:
     )
     colour = svg.Series.nth(0, "").colour
     for y, (_, summary) in enumerate(configs):
-        if len(summary.scores) > 2 and summary.sd and summary.sd > 1e-9:
+        if len(summary.scores) > 2 and summary.sd and summary.sd > 1e-9 * abs(summary.mean):
             scores = np.linspace(summary.min - 1.5 * summary.sd, summary.max + 1.5 * summary.sd, 32)
             height = GaussianKDE(summary.scores).evaluate(scores)
             outline = y + 0.2 - 0.68 * np.r_[0, height / height.max(), 0]
@@ -49,6 +49,7 @@ def density(panel: Panel, metric: Metric) -> svg.Plot | None:
     if panel.baseline.summary:
         axes.axvline(panel.baseline.summary.mean, color=svg.MUTED, linewidth=0.8, zorder=1)
     axes.set_xlabel(Figures(metric).heading)
+    svg.fit_ticks(axes)
     title = "The replicates, a tick for each"
     return svg.Plot(title, svg.to_svg(axes, f"Density of the replicates on {panel.title}"))
 
