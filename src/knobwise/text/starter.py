@@ -18,7 +18,7 @@ _SMALLEST_SAMPLE = 2000
 _FEW_ROWS = 2000
 
 
-def starter_keys(data: dict[str, Any]) -> dict[str, Any]:
+def starter_keys(data: dict[str, Any], model: object = None) -> dict[str, Any]:
     """A study of the CNN, sized to the data set that these `data` keys name."""
     dataset = load_dataset(DataSource.of(**data), base=Path(), seed=0)
     tokens = len(corpus_of(dataset).tokens.ids)

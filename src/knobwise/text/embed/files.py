@@ -27,8 +27,8 @@ _USE = Use(
     subject="The sentence encoder {name} is",
     way_on="set `encoder` to a folder that holds one, or use the model `linear` instead.",
     layout=(
-        f"Choose a model that sentence-transformers saved, with {MODULES}, {TOKENIZER} and a single "
-        f"{WEIGHTS}. `SentenceTransformer(NAME).save(FOLDER)` makes one of any other encoder."
+        f"Choose a model that sentence-transformers saved, with {MODULES}, {TOKENIZER} and a "
+        f"single {WEIGHTS}. `SentenceTransformer(NAME).save(FOLDER)` makes one of any encoder."
     ),
 )
 

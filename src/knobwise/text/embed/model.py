@@ -51,5 +51,5 @@ class Embed(TextModel):
 
 
 def default_encoder(dataset: Dataset) -> str:
-    """The model whose token embeddings are the default word vectors, so one download serves both."""
+    """Its token embeddings are the default word vectors, so one download serves both."""
     return default_vectors(dataset.texts).removeprefix("hf:")
