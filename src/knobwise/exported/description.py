@@ -6,7 +6,7 @@ from typing import Any, Literal
 from knobwise.data.dataset import LabelType
 from knobwise.data.label_values import typed_labels
 
-ChosenBy = Literal["tune", "recipe", "verdict", "baseline", "user"]
+ChosenBy = Literal["tune", "recipe", "verdict", "score", "baseline", "user"]
 TaskName = Literal["classification", "regression"]
 
 

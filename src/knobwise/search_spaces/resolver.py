@@ -48,8 +48,8 @@ class Resolver:
             change = replace(
                 change, model=self.model(settings.pop("model"), change.places["model"])
             )
-        for key in RESOURCES.keys() & settings.keys():
-            settings[key] = self._named(settings[key])
+        if "vectors" in settings:  # the only resource that may be an object, or any model's
+            settings["vectors"] = self._named(settings["vectors"])
         return replace(change, settings=settings)
 
     def resolve(

@@ -38,6 +38,8 @@ class Model(ABC):
     """Its settings that name content to load, among `registry.RESOURCES`."""
     has_setting_called_model = False
     """If so, `model` under a study's `baseline` or `factors` is that setting."""
+    variants: Sequence[dict[str, Any]] = ()
+    """The settings that `tune` tries once this model has beaten a study's baseline."""
     can_estimate = False
     """Whether it has `estimate_seconds`."""
     saved_model: str | None = None

@@ -26,8 +26,8 @@ class Resource(ABC):
         """From a name, a path under `folder` or an object. None if the value needs no content."""
 
     @abstractmethod
-    def load(self) -> None:
-        """Download and read the content, unless that has been done."""
+    def load(self, *, gpu: bool = True) -> None:
+        """Download and read the content, unless that has been done. `gpu` allows it to use one."""
 
     @abstractmethod
     def placeholder(self) -> Self:

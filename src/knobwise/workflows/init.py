@@ -69,7 +69,7 @@ def _first_keys(bare: Study) -> dict[str, Any]:
     data = bare.keys.data[0].given
     model = bare.baseline.model if "model" in bare.keys.model_fields_set else None
     if model and model.needs_text:
-        return starter_keys(data)
+        return starter_keys(data, model)
     if is_table(DataSource.of(**data), base=Path()):
         return table_keys(data | {"text": False}, model)
     is_for_tables = model is not None and not isinstance(model, UserModel)
@@ -84,7 +84,7 @@ def _first_keys(bare: Study) -> dict[str, Any]:
             "add --text false.",
             listed(others),
         )
-    return starter_keys(data)
+    return starter_keys(data, model)
 
 
 def save_starter(study: Study, path: Path | None = None) -> Path:

@@ -15,7 +15,6 @@ from typing import Any
 
 from knobwise.errors import InputError, suggest
 from knobwise.hashing import digest
-from knobwise.registry import RESOURCES
 from knobwise.trainable import settings as check
 from knobwise.trainable.contract import Trial
 from knobwise.trainable.lookup import estimator_model, is_estimator
@@ -44,7 +43,7 @@ def user_model(spec: str | Callable[..., Any], base: Path) -> Model:
 
 
 class UserModel(Model):
-    resources = tuple(RESOURCES)
+    resources = ("vectors",)
     _sources: Sources
     _defaults: dict[str, Any] | None
     _texts: list[str]
