@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
-    from knobwise.data.dataset import LabelType
+    from knobwise.data.dataset import Dataset, LabelType
     from knobwise.text.corpus import Tokens
     from knobwise.text.vectors import WordVectors
 
@@ -30,6 +30,17 @@ class Inputs:
     text_column: str | int | None = None
     """What the user calls the texts, if there are any."""
     label_type: "LabelType" = "text"
+
+    @classmethod
+    def of(cls, dataset: "Dataset") -> "Inputs":
+        return cls(
+            dataset.texts,
+            dataset.rows,
+            lambda name: dataset.feature(name),
+            lambda: dataset.table,
+            dataset.text_column if dataset.has_text else None,
+            dataset.label_type,
+        )
 
 
 class Examples:

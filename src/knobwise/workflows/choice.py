@@ -10,6 +10,7 @@ from knobwise.analysis.analyse import analyse
 from knobwise.analysis.findings import Findings, Metric, Panel, Row
 from knobwise.analysis.report.search_wording import SearchWording
 from knobwise.analysis.report.tables import retuned_text
+from knobwise.analysis.report.which_model import is_proven, row_to_use
 from knobwise.analysis.report.wording import Figures, across_label
 from knobwise.analysis.selection.record import Search
 from knobwise.analysis.statistics.verdicts import gain
@@ -188,16 +189,17 @@ def _gains(panel: Panel, findings: Findings) -> dict[Row, float]:
 
 
 def _best(panel: Panel, findings: Findings) -> tuple[Row, ChosenBy, str]:
-    gains = _gains(panel, findings)
+    row = row_to_use(panel, findings.metric)
     if waiting := sum(row.comparison is None for row in panel.rows[1:]):
         log.warning("No result yet for %s. Finish the study first.", counted(waiting, "level"))
-    if not gains:
+    if row is panel.baseline:
         return (
             panel.baseline,
             "baseline",
             "It is the baseline, since no level is shown to be better.",
         )
-    row = max(gains, key=gains.__getitem__)
+    if not is_proven(row):
+        return row, "score", f"{row.label} is the model that scored best, but its lead is unproven."
     return row, "verdict", f"{row.label} is the best level whose verdict is `better`."
 
 
@@ -211,7 +213,7 @@ def _expected(row: Row, panel: Panel, findings: Findings, by: str) -> Expected |
     )
     selected = not row.is_baseline
     if selected:
-        since = "Since" if by == "verdict" else "If"
+        since = "Since" if by in ("verdict", "score") else "If"
         how.append(f"{since} the same {basis} picked this level, the score flatters it.")
         effect = next((one.best for one in panel.factors if one.factor == row.factor), None)
         if effect and effect.level == row.level and effect.interval and panel.baseline.summary:

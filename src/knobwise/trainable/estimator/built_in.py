@@ -38,6 +38,11 @@ class Boosting(_TableModel):
     """Histogram gradient boosting. Its settings have scikit-learn's names and defaults."""
 
     name = "boosting"
+    variants = tuple(
+        {"learning_rate": rate, "max_iter": rounds, "max_leaf_nodes": leaves}
+        for rate, rounds in ((0.03, 100), (0.1, 100), (0.05, 400))
+        for leaves in (4, 12, 31)
+    )
     defaults: ClassVar[dict[str, Any]] = {
         "learning_rate": 0.1,
         "max_iter": 100,
@@ -80,6 +85,7 @@ class LinearTable(_TableModel):
 
     name = "linear-table"
     deterministic = True
+    variants = tuple({"alpha": alpha} for alpha in (0.01, 0.1, 0.3, 3.0, 10.0, 30.0, 100.0))
     defaults: ClassVar[dict[str, Any]] = {"alpha": 1.0, "class_weight": None}
 
     def _checked(self, given: Settings) -> dict[str, Any]:
