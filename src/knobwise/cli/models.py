@@ -56,7 +56,9 @@ def _print_export(finished: "FinishedExport") -> None:
 
     about, out = finished.description, str(finished.out)
     print_line(f"\n{about.reason}\n")
-    print_table([("model", about.model), *((k, label(v)) for k, v in about.settings.items())])
+    is_long = len(about.settings) > 20  # as XGBoost's are, with most of them unset
+    shown = [(k, label(v)) for k, v in about.settings.items() if not (is_long and v is None)]
+    print_table([("model", about.model), *shown])
     if expected := about.expected:
         score = _score_text(expected.score, expected)
         if expected.interval:

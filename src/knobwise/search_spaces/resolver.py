@@ -44,7 +44,7 @@ class Resolver:
         settings, given = dict(change.settings), change.settings.get("model")
         is_code = callable(given) or (isinstance(given, str) and re.search(r"\.py(:|$)", given))
         is_code = is_code and not isinstance(model, CommandModel)
-        if "model" in settings and (is_code or not model.has_setting_called_model):
+        if "model" in settings and (is_code or not model.is_setting_model(given)):
             change = replace(
                 change, model=self.model(settings.pop("model"), change.places["model"])
             )

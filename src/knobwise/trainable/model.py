@@ -49,6 +49,10 @@ class Model(ABC):
         """Its part of a config's identity."""
         return [self.name, self.version]
 
+    def is_setting_model(self, value: Any) -> bool:
+        """Whether `model: value` in a level is its own setting of that name, not another model."""
+        return self.has_setting_called_model
+
     def is_deterministic(self, settings: Settings) -> bool:
         """Whether the seed makes no difference with these settings."""
         return self.deterministic

@@ -125,6 +125,9 @@ def _of_search(search: Search, design: StudyDesign, data: FoldedData) -> Chosen:
         raise _OutdatedError("baseline")
     # The choice names its model, which the study's levels or its `tune` section gave.
     changes = [one for axis in given_space(study, baseline.settings) for one in axis.examples]
+    for change in changes:  # an estimator learns the names of the objects among them
+        with suppress(InputError):
+            context.config([change], data)
     models = [config.model for config in design.configs.values()]
     models += [change.model for change in changes if change.model]
     config = None

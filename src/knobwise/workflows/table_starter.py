@@ -47,7 +47,7 @@ def table_keys(data: dict[str, Any], model: Model | None) -> dict[str, Any]:
         data = {**data, "sample": sample}
     name = model.name if model else "boosting"
     factors: dict[str, Any] = {"model": [one for one in _OWN_FACTORS if one != name]}
-    if model and model.has_setting_called_model:
+    if model and model.is_setting_model("boosting"):
         factors = {}
     return {
         "data": data,

@@ -18,7 +18,7 @@ from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
@@ -180,6 +180,13 @@ def test_a_level_may_replace_a_step_and_set_the_new_ones_parameters(busy):
     assert (near.settings["svc"], "svc__C" in near.settings) == ("KNeighborsClassifier()", False)
     assert near.model.resolve(near.settings) == near.settings
     assert len(baseline.tasks(3)) == 3
+
+
+def test_a_step_called_model_takes_estimators_and_a_name_is_still_another_model(busy):
+    pipeline = Pipeline([("fill", SimpleImputer()), ("model", SVC())])
+    _, step, other = configs(busy, pipeline, factors={"model": [DummyClassifier(), "boosting"]})
+    assert (step.model.name, step.settings["model"]) == ("Pipeline()", "DummyClassifier()")
+    assert other.model.name == "boosting"
 
 
 @pytest.mark.parametrize(

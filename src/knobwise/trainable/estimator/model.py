@@ -53,12 +53,15 @@ class EstimatorModel(Model):
         self._objects: dict[tuple[str, str], Carried] = {}
         self._keys = list(estimator.get_params())
         self.version = digest([self._estimator.version, self._estimator.libraries])
-        self.has_setting_called_model = "model" in self._keys
 
     def identity(self, settings: Settings) -> list[Any]:
         """Its name does not count."""
         objects = {key: [one.version, one.libraries] for key, one in self._named(settings).items()}
         return ["estimator", self.version, objects]
+
+    def is_setting_model(self, value: Any) -> bool:
+        """A pipeline's step is often called so. A name cannot be meant for that."""
+        return "model" in self._keys and not isinstance(value, str)
 
     def is_deterministic(self, settings: Settings) -> bool:
         return parts.is_deterministic(self.configured(settings))
@@ -175,15 +178,8 @@ def _takes(estimator: Any, trial: Trial) -> Takes:
     inputs = trial._inputs
     if inputs.text_column is None:
         return "table"
-    if parts.takes_texts(estimator):
-        return "texts"
-    is_users = any(parts.library_of(one) != "sklearn" for one in parts.parts_of(estimator))
-    has_only_text = inputs.rows.columns.empty
-    return (
-        "texts"
-        if has_only_text and is_users and not parts.takes_only_numbers(estimator)
-        else "table"
-    )
+    has_only_texts = inputs.rows.columns.empty and not parts.is_from_known_libraries(estimator)
+    return "texts" if has_only_texts or parts.takes_texts(estimator) else "table"
 
 
 def _has_more_than_numbers(table: pd.DataFrame) -> bool:

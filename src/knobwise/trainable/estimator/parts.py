@@ -37,6 +37,10 @@ def library_of(value: Any) -> str:
     return type(value).__module__.partition(".")[0]
 
 
+def is_from_known_libraries(estimator: Any) -> bool:
+    return all(library_of(part) in _KNOWN_LIBRARIES for part in parts_of(estimator))
+
+
 def is_seed(key: str) -> bool:
     return key.rpartition("__")[2] == "random_state"
 
@@ -86,12 +90,10 @@ def takes_texts(estimator: Any) -> bool:
 def takes_only_numbers(estimator: Any) -> bool:
     """Whether it is known to have no way of its own with categories, dates or words."""
     for part in parts_of(estimator):
-        if library_of(part) not in _KNOWN_LIBRARIES:
-            return False
         if isinstance(part, ColumnTransformer | FunctionTransformer):
             return False
         if type(part).__name__.endswith("Encoder"):
             return False
         if not isinstance(getattr(part, "categorical_features", None), str | None):
             return False
-    return True
+    return is_from_known_libraries(estimator)
