@@ -36,7 +36,7 @@ def analyse(record: StudyRecord, metric: str | None = None, goal: Goal | None = 
     default. `goal` is the direction of a job's metric.
     """
     record = allotted(record)
-    manifest, measure = record.manifest, _metric(record, metric, goal)
+    manifest, measure = record.manifest, metric_of(record, metric, goal)
     plans = panels_of(manifest.levels)
     results = {data: Results(record, data, measure) for data in manifest.data_sets}
     panels, factors = _ranked(plans, results, measure)
@@ -81,7 +81,7 @@ def allotted(record: StudyRecord) -> StudyRecord:
 
 def decisions(record: StudyRecord) -> Decisions:
     """What `auto` makes of all these results. It goes by the study's own metric."""
-    metric = _metric(record)
+    metric = metric_of(record)
     each = (Results(record, data, metric, verdicts_only=True) for data in record.manifest.data_sets)
     return {weights: why for results in each for weights, why in results.decisions().items()}
 
@@ -93,7 +93,7 @@ def metric_named(name: str, margin: float) -> Metric:
     return Metric(name, found.label, found.unit, found.higher_is_better, margin * found.point)
 
 
-def _metric(record: StudyRecord, name: str | None = None, goal: Goal | None = None) -> Metric:
+def metric_of(record: StudyRecord, name: str | None = None, goal: Goal | None = None) -> Metric:
     manifest = record.manifest
     if manifest.goal:
         metric = own_metric(record, name, goal)

@@ -165,12 +165,13 @@ def levels(study: Findings, panel: Panel, about: str = "") -> Table:
     guessing = f"guessing scores {figures.plain(panel.guessing)}"
     title += f" {figures.direction if study.metric.is_own else guessing}"
     header = ["level", "mean (min, max)", "fit", "diff.", "95% interval", "verdict"]
+    notes = _notes(panel, study.metric)
     if counts:
         header.insert(1, "n")
-        title += "; n is the number of replicates"
+        notes.append("A level has n replicates, and its difference is on the baseline's first n.")
     spare = ["fit"] if study.metric.in_own_units or counts else []
     align = f"l{'r' * (len(header) - 2)}l"
-    return Table(title, header, align, rows, _notes(panel, study.metric), spare)
+    return Table(title, header, align, rows, notes, spare)
 
 
 def sizes(study: Findings, panel: Panel) -> list[Table]:
