@@ -57,6 +57,11 @@ class Executor(ABC):
     """Whether it trains while nobody waits for a result."""
     has_workers = True
     uses_gpu = False
+    _options = RunOptions()
+
+    @property
+    def may_use_gpu(self) -> bool:
+        return not self._options.forbids_gpu
 
     def start(self) -> None:  # noqa: B027
         """Begin to start, in the background."""

@@ -43,6 +43,7 @@ METRICS = Registry(
         "macro-f1": "knobwise.analysis.metrics.macro_f1:MacroF1",
         "log-loss": "knobwise.analysis.metrics.log_loss:LogLoss",
         "roc-auc": "knobwise.analysis.metrics.roc_auc:RocAuc",
+        "average-precision": "knobwise.analysis.metrics.average_precision:AveragePrecision",
         "rmse": "knobwise.analysis.metrics.regression:Rmse",
         "mae": "knobwise.analysis.metrics.regression:Mae",
         "r2": "knobwise.analysis.metrics.regression:R2",
@@ -55,13 +56,19 @@ MODELS = Registry(
         "cnn": "knobwise.text.cnn.model:CNN",
         "lim": "knobwise.text.lim.model:LIM",
         "linear": "knobwise.text.linear.model:Linear",
+        "embed": "knobwise.text.embed.model:Embed",
         "boosting": "knobwise.trainable.estimator.built_in:Boosting",
         "linear-table": "knobwise.trainable.estimator.built_in:LinearTable",
     }
 )
 """What a study's `model` can name: subclasses of `Model`."""
 
-RESOURCES = Registry({"vectors": "knobwise.text.vectors.resource:Vectors"})
+RESOURCES = Registry(
+    {
+        "vectors": "knobwise.text.vectors.resource:Vectors",
+        "encoder": "knobwise.text.embed.resource:Embeddings",
+    }
+)
 """The settings whose values name content to load: subclasses of `Resource`."""
 
 FEATURES = Registry({"tokens": "knobwise.text.tokens:TokenFeature"})

@@ -105,7 +105,7 @@ class Runner:
             configs = list({task.config.id: task.config for task in missing}.values())
             for config in configs:
                 for resource in config.all_resources:
-                    resource.load()
+                    resource.load(gpu=self.executor.may_use_gpu)
             self._prepare(configs, time_fits=is_whole_run)
             self.executor.submit(missing)
             self._waiting.update(task.config.id for task in missing)

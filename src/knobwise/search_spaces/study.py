@@ -7,7 +7,6 @@ from typing import Any
 
 from knobwise.data.dataset import Dataset
 from knobwise.records import BASELINE, Manifest
-from knobwise.registry import RESOURCES
 from knobwise.search_spaces.changes import Change, changes_of
 from knobwise.search_spaces.command import command_model
 from knobwise.search_spaces.document import Document
@@ -47,7 +46,7 @@ class Study:
     def retune(self) -> dict[str, list[Change]]:
         """The values of each retuned setting."""
         for key, values in self.keys.retune.items():
-            if key == "model" or key in RESOURCES or not isinstance(values, list):
+            if key in ("model", "vectors") or not isinstance(values, list):
                 problem = "list the values of a plain setting, as in `retune: {lr: [0.01, 0.1]}`."
                 raise self.document.error(("retune", key), problem)
         given = self.keys.retune.items()

@@ -93,7 +93,7 @@ def debug_trial(suite: Suite, options: RunOptions, choice: TrialChoice) -> dict[
     level, task = choice.find(suite)
     config, executor = task.config, InProcessExecutor(options)
     for resource in config.all_resources:
-        resource.load()
+        resource.load(gpu=executor.may_use_gpu)
     executor.prepare([config])
     try:
         outcome = executor.run(task)

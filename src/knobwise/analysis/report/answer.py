@@ -17,6 +17,7 @@ from knobwise.analysis.report.effort import effort
 from knobwise.analysis.report.statement import MOST_NAMED, Statement, gain_phrase, where
 from knobwise.analysis.report.tables import TOO_SMALL, is_too_small
 from knobwise.analysis.report.together import best_answer, interaction_answer
+from knobwise.analysis.report.which_model import model_answer
 from knobwise.analysis.report.wording import Figures, count, join_names, percent, setting_text
 from knobwise.analysis.statistics.intervals import ALPHA
 
@@ -50,7 +51,7 @@ def unfinished(trials: Progress) -> list[Statement]:
 def study_answer(study: Findings) -> list[Statement]:
     """One study's answer: what to tune, what to leave and what is undecided."""
     together = [*best_answer(study), *interaction_answer(study)]
-    answer = [one for one in together if one.kind in ("tune", "small")]
+    answer = model_answer(study) + [one for one in together if one.kind in ("tune", "small")]
     answer += _factor_advice(study) + (_factor_advice(study.across) if study.across else [])
     answer += [one for one in together if one not in answer]
     return [*answer, Statement("context", "", _baseline(study)), *_wrong_way(study), *effort(study)]

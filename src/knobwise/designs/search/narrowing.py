@@ -11,9 +11,11 @@ from typing import Any
 
 from knobwise.analysis.analyse import allotted, analyse
 from knobwise.analysis.findings import Row, Summary
+from knobwise.analysis.report.which_model import is_other_model, is_proven, row_to_use
 from knobwise.analysis.selection.record import Dimension
 from knobwise.analysis.statistics.verdicts import gain
 from knobwise.designs.search.holdout import Holdout
+from knobwise.designs.search.variants import variants_of
 from knobwise.records import StudyRecord
 from knobwise.search_spaces.changes import Change
 from knobwise.search_spaces.space import Axis, Choices, Range, is_number
@@ -79,6 +81,11 @@ class EarlierResults:
 
     def narrowed(self) -> Narrowed:
         """The factors that the report does not leave, over the levels that did not hurt."""
+        if axis := self._winning_model():
+            reason = (
+                f"{axis.levels[0].name} beat the baseline's model, so its settings are searched"
+            )
+            return Narrowed([axis], [Dimension(axis.name, str(axis), reason)])
         advice: dict[str, str] = {
             one.factor: one.advice for one in self._report.factors if self._is_usable
         }
@@ -121,6 +128,15 @@ class EarlierResults:
                 reason += f"; it includes {_names(hurt)}, which did worse or failed in the study"
             dimensions.append(Dimension(axis.name, str(axis), reason))
         return Narrowed(space, dimensions)
+
+    def _winning_model(self) -> Choices | None:
+        """The variants of another model that leads, and is better, on the searched examples."""
+        if self._searched is None or self._context.across:
+            return None
+        panel = analyse(self._searched).panels[0]
+        row = row_to_use(panel, self._context.metric)
+        found = self._levels_in([row]) if is_other_model(row, panel) and is_proven(row) else []
+        return variants_of(found[0][0], self._context) if found else None
 
     def _why_searched(self, factor: Choices, advice: str | None) -> str:
         if not self._is_usable:
