@@ -99,7 +99,7 @@ class Tune(SearchDesign):
 
     def _holdout(self, runner: Runner) -> Holdout:
         if not self.context.is_job:
-            return FoldHoldout(self.context, self.keys.replicates)
+            return FoldHoldout.measure(self.context, self.keys.replicates, runner)
         given = self.keys.replicates if "replicates" in self.keys.model_fields_set else None
         return SeedHoldout.measure(self.context, given, runner)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from knobwise.analysis.findings import FailedTrial, FailureGroup, Metric, Panel, Progress, Row
 from knobwise.analysis.metrics.definition import NO_PROBABILITIES, ONE_CLASS
 from knobwise.analysis.metrics.regression import EQUAL_LABELS
+from knobwise.analysis.statistics.regression_caveats import REGRESSION_CHECKS
 from knobwise.records import ConfigRecord, StudyRecord
 
 MOST_NAMED = 4
@@ -95,6 +96,7 @@ def prediction_checks(metric: Metric) -> list[Check]:
             lambda _, row: row.summary and not row.summary.beats_guessing,
             f"Within the noise, these do no better than guessing {guess}: {{}}.",
         ),
+        *REGRESSION_CHECKS,
         CUT_SHORT,
     ]
 

@@ -6,20 +6,37 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knobwise.analysis.findings import Summary
+from knobwise.analysis.regression_metric import regression_metric
 from knobwise.analysis.selection.confirmation import HeldBack, replicates_to_confirm
 from knobwise.analysis.selection.folds import record_on
 from knobwise.analysis.selection.paired_test import PairedTest
 from knobwise.analysis.selection.record import Finalist, Search
 from knobwise.analysis.statistics.replicates import Replicates
+from knobwise.designs.search.context import SearchContext
 from knobwise.designs.search.fit_size import size_warnings
 from knobwise.designs.search.holdout import Holdout
 from knobwise.designs.search.pruner import Candidate
 from knobwise.records import Outcome, StudyRecord
+from knobwise.runner import Runner
 from knobwise.search_spaces.config import Config, Task
 
 
 @dataclass(frozen=True)
 class FoldHoldout(Holdout):
+    @classmethod
+    def measure(cls, context: SearchContext, replicates: int, runner: Runner) -> "FoldHoldout":
+        """For regression, run the baseline, whose errors give the margin and the digits."""
+        if context.whole.dataset.is_regression:
+            study = context.study([], {}, context.part, replicates=replicates)
+            tasks = study.first_tasks()
+            runner.tracker.name_proposal(tasks[0].config.id, "baseline")
+            runner.submit(tasks)
+            results = zip(tasks, runner.wait(tasks), strict=True)
+            outcomes = {task.id: one for task, one in results if isinstance(one, Outcome)}
+            metric = regression_metric(StudyRecord(study.manifest, outcomes, {}))
+            context = replace(context, metric=metric)
+        return cls(context, replicates)
+
     @property
     def name(self) -> str:
         return "held-back examples"
