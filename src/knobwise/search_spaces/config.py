@@ -113,9 +113,7 @@ class Config:
     def trial(self, fold: int, seed: int, device: str = "cpu", replicate: int = 0) -> Trial:
         """What the model sees of one fold. The test examples come without their labels."""
         dataset, folds = self.data.dataset, self.data.fold_count
-        inputs = Inputs(
-            dataset.texts, dataset.rows, lambda name: dataset.feature(name), lambda: dataset.table
-        )
+        inputs = Inputs.of(dataset)
         metric = self.data.metric if isinstance(self.data, OwnData) else None
         examples: list[Any] = [NoExamples()] * 3
         if metric is None:
