@@ -33,7 +33,7 @@ def show_data(file: str, as_json: bool, **keys: Any) -> None:
         return
     size = f"in {len(found['classes']):,} classes"
     if found["task"] == "regression":
-        size = "for regression, with labels from {:,.6g} to {:,.6g}".format(*found["label_range"])
+        size = "for regression, with labels from {:,.10g} to {:,.10g}".format(*found["label_range"])
     has_text = any(row["text"] for row in found["examples"])
     if has_text:
         size += f", {found['duplicates']:,} with a repeated text"

@@ -10,6 +10,8 @@ from matplotlib.transforms import Affine2D, Bbox
 
 from knobwise.analysis.findings import Metric, Panel, Row, Summary
 from knobwise.analysis.report import svg
+from knobwise.analysis.report.confusion import rows_in_detail
+from knobwise.analysis.report.residual_plots import residual_plots
 from knobwise.analysis.report.tables import distinct_rows
 from knobwise.analysis.report.wording import Figures, short_exponent
 from knobwise.records import BASELINE
@@ -176,6 +178,12 @@ def curves(panel: Panel) -> list[svg.Plot]:
             title += ", with training dashed"
         plots.append(svg.Plot(title, drawn, [series for series, _ in logged]))
     return plots
+
+
+def errors(panel: Panel) -> list[svg.Plot]:
+    """Of a regression: the plots for the baseline, and for the best level if one is better."""
+    shown = {row.label: s.residuals for row, s in rows_in_detail(panel) if s.residuals}
+    return residual_plots(shown, panel.title) if shown else []
 
 
 def _pareto_front(configs: Points, metric: Metric) -> list[Row]:

@@ -3,17 +3,12 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from knobwise.analysis.findings import Panel
 from knobwise.analysis.report import svg
-from knobwise.analysis.report.confusion import rows_in_detail
 from knobwise.analysis.statistics.residuals import Residuals
 
 
-def residual_plots(panel: Panel) -> list[svg.Plot]:
-    """Two plots for the baseline and, on the same scales, for the best level if one is better."""
-    shown = {row.label: s.residuals for row, s in rows_in_detail(panel) if s.residuals}
-    if not shown:
-        return []
+def residual_plots(shown: dict[str, Residuals], data: str) -> list[svg.Plot]:
+    """Two plots for each of these configs, on the same scales."""
     numbers = np.concatenate([np.r_[one.true, one.predicted] for one in shown.values()])
     largest = max(np.abs(one.true - one.predicted).max() for one in shown.values())
     drawers = {
@@ -21,7 +16,7 @@ def residual_plots(panel: Panel) -> list[svg.Plot]:
         "residuals": lambda one: _residuals(one, numbers.min(), numbers.max(), largest),
     }
     return [
-        svg.Plot(f"{name}: {what}", svg.to_svg(draw(one), f"{name} on {panel.title}: {what}"))
+        svg.Plot(f"{name}: {what}", svg.to_svg(draw(one), f"{name} on {data}: {what}"))
         for what, draw in drawers.items()
         for name, one in shown.items()
     ]
