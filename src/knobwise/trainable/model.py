@@ -38,6 +38,8 @@ class Model(ABC):
     """Its settings that name content to load, among `registry.RESOURCES`."""
     has_setting_called_model = False
     """If so, `model` under a study's `baseline` or `factors` is that setting."""
+    variants: Sequence[dict[str, Any]] = ()
+    """The settings that `tune` tries once this model has beaten a study's baseline."""
     can_estimate = False
     """Whether it has `estimate_seconds`."""
     saved_model: str | None = None
@@ -46,6 +48,10 @@ class Model(ABC):
     def identity(self, settings: Settings) -> list[Any]:
         """Its part of a config's identity."""
         return [self.name, self.version]
+
+    def is_setting_model(self, value: Any) -> bool:
+        """Whether `model: value` in a level is its own setting of that name, not another model."""
+        return self.has_setting_called_model
 
     def is_deterministic(self, settings: Settings) -> bool:
         """Whether the seed makes no difference with these settings."""

@@ -10,6 +10,8 @@ from matplotlib.transforms import Affine2D, Bbox
 
 from knobwise.analysis.findings import Metric, Panel, Row, Summary
 from knobwise.analysis.report import svg
+from knobwise.analysis.report.confusion import rows_in_detail
+from knobwise.analysis.report.residual_plots import residual_plots
 from knobwise.analysis.report.tables import distinct_rows
 from knobwise.analysis.report.wording import Figures, short_exponent
 from knobwise.records import BASELINE
@@ -39,7 +41,7 @@ def density(panel: Panel, metric: Metric) -> svg.Plot | None:
     )
     colour = svg.Series.nth(0, "").colour
     for y, (_, summary) in enumerate(configs):
-        if len(summary.scores) > 2 and summary.sd and summary.sd > 1e-9:
+        if len(summary.scores) > 2 and summary.sd and summary.sd > 1e-9 * abs(summary.mean):
             scores = np.linspace(summary.min - 1.5 * summary.sd, summary.max + 1.5 * summary.sd, 32)
             height = GaussianKDE(summary.scores).evaluate(scores)
             outline = y + 0.2 - 0.68 * np.r_[0, height / height.max(), 0]
@@ -49,6 +51,7 @@ def density(panel: Panel, metric: Metric) -> svg.Plot | None:
     if panel.baseline.summary:
         axes.axvline(panel.baseline.summary.mean, color=svg.MUTED, linewidth=0.8, zorder=1)
     axes.set_xlabel(Figures(metric).heading)
+    svg.fit_ticks(axes)
     title = "The replicates, a tick for each"
     return svg.Plot(title, svg.to_svg(axes, f"Density of the replicates on {panel.title}"))
 
@@ -175,6 +178,12 @@ def curves(panel: Panel) -> list[svg.Plot]:
             title += ", with training dashed"
         plots.append(svg.Plot(title, drawn, [series for series, _ in logged]))
     return plots
+
+
+def errors(panel: Panel) -> list[svg.Plot]:
+    """Of a regression: the plots for the baseline, and for the best level if one is better."""
+    shown = {row.label: s.residuals for row, s in rows_in_detail(panel) if s.residuals}
+    return residual_plots(shown, panel.title) if shown else []
 
 
 def _pareto_front(configs: Points, metric: Metric) -> list[Row]:
