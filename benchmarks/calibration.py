@@ -142,6 +142,8 @@ def true_score(world: World, of: Population) -> float:
         return (
             100 * ndtr(np.concatenate(sums) / np.hypot(2**0.5 * of.spread, 2 * world.luck)).mean()
         )
+    if world.metric == "average-precision":
+        return _drawn_average_precision(world, of, 40)
     sizes = np.bincount(of.labels, of.weights)
     hits = np.bincount(of.labels, of.weights * ndtr(of.leads / spread))
     if world.metric == "accuracy":
@@ -151,10 +153,32 @@ def true_score(world: World, of: Population) -> float:
     return 100 * (2 * hits / (2 * hits + (sizes - hits).sum())).mean()
 
 
+def _drawn_average_precision(world: World, of: Population, fits: int) -> float:
+    """It has no formula, so it is the mean of many fits, which are drawn alike for each config."""
+    rng, total = np.random.default_rng(0), 0.0
+    for fold in np.unique(of.folds):
+        leads, labels = of.leads[of.folds == fold], of.labels[of.folds == fold]
+        leads = leads + world.luck * rng.standard_normal((fits, 1))
+        leads += of.spread * rng.standard_normal(leads.shape)
+        ranked = labels[np.argsort(np.where(labels == 1, -leads, leads))]
+        total += (ranked * ranked.cumsum(axis=1) / np.arange(1, len(labels) + 1)).sum()
+    return 100 * total / (fits * of.labels.sum())
+
+
 def true_difference(world: World) -> float:
     """Between the level and the baseline, over all the examples there could be."""
     shares = np.array([1 - world.minority, world.minority])
     spread = float(np.linalg.norm([1, world.quirk, world.jitter]))
+    if world.metric == "average-precision":  # which depends on the size of a fold
+        size = world.examples // world.folds
+        labels = (np.arange(size) < world.minority * size).astype(int)
+        level, baseline = (
+            _drawn_average_precision(
+                world, Population(skill[labels], labels, np.zeros(size), shares, spread), 5000
+            )
+            for skill in (BASELINE_SKILL + world.advantage, BASELINE_SKILL)
+        )
+        return level - baseline
     level, baseline = (
         true_score(world, Population(skill, np.arange(2), np.zeros(2), shares, spread))
         for skill in (BASELINE_SKILL + world.advantage, BASELINE_SKILL)

@@ -12,6 +12,7 @@ from knobwise.errors import InputError, RunError
 if TYPE_CHECKING:
     from knobwise.trainable.contract import Result, Trial
     from knobwise.workflows.api import (
+        delete,
         demo,
         export,
         init,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         recipe,
         report,
         run,
+        show,
         status,
         stop,
         submit,
@@ -37,6 +39,7 @@ __all__ = [
     "RunError",
     "StudyCV",
     "Trial",
+    "delete",
     "demo",
     "export",
     "init",
@@ -48,6 +51,7 @@ __all__ = [
     "recipe",
     "report",
     "run",
+    "show",
     "status",
     "stop",
     "submit",

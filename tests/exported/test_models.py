@@ -33,6 +33,9 @@ VARIANTS = [
         for classifier in ("svm", "logistic")
     ),
     ("linear", {"features": "vectors", "classifier": "logistic", "vectors": "random"}),
+    ("linear", {"tfidf": True, "char_ngrams": [2, 3], "classifier": "logistic"}),
+    ("linear", {"tfidf": True, "features": "bow+vectors", "vectors": "words.vec"}),
+    ("linear", {"char_ngrams": [3]}),
 ]
 
 

@@ -259,3 +259,58 @@ def test_an_estimate_needs_one_small_fit(variant, monkeypatch):
     assert LINEAR.estimate_seconds(*trial_of(topics(5000), variant)) > 0
     assert len(sizes) == 1
     assert sizes[0] <= 1500
+
+
+def test_tfidf_and_characters_are_in_the_settings_only_where_they_count():
+    old = {"features": "bow", "classifier": "svm"}
+    assert LINEAR.resolve({}) == LINEAR.resolve({"tfidf": False, "char_ngrams": []}) == old
+    new = {"tfidf": True, "char_ngrams": [4, 3, 4]}
+    assert LINEAR.resolve(new) == old | {"tfidf": True, "char_ngrams": [3, 4]}
+    assert LINEAR.resolve(new | {"features": "vectors"}) == LINEAR.resolve({"features": "vectors"})
+    for key, bad in [("tfidf", "yes"), ("char_ngrams", [0]), ("char_ngrams", True)]:
+        with pytest.raises(SettingError, match=f"{key} must be"):
+            LINEAR.resolve({key: bad})
+
+
+def test_tfidf_of_words_and_of_characters_is_scikit_learns():
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    dataset = dataset_of([*topics(59).texts, "t0w1x unheard"], np.arange(60) % 3)
+    settings, trial = trial_of(dataset, {"tfidf": True, "char_ngrams": [2, 4]})
+    ours = LINEAR.fit(settings, trial).model.features(trial.test.tokens)
+    kinds = [{"ngram_range": (1, 2)}]
+    kinds.append(
+        {
+            "analyzer": lambda text: [
+                f" {word} "[at : at + n]
+                for word in text.split()
+                for n in (2, 4)
+                for at in range(len(word) + 3 - n)
+            ]
+        }
+    )
+    theirs = np.hstack(
+        [
+            TfidfVectorizer(sublinear_tf=True, **kind)
+            .fit(dataset.texts[:48])
+            .transform(trial.test.texts)
+            .toarray()
+            for kind in kinds
+        ]
+    )
+    assert ours.shape == theirs.shape
+    np.testing.assert_allclose((ours @ ours.T).toarray(), theirs @ theirs.T, atol=1e-5)
+
+
+@pytest.mark.parametrize("tfidf", [False, True])
+def test_characters_carry_over_to_words_that_were_never_seen(tfidf):
+    texts = [f"{('wonderful', 'terrible')[row % 2]}{row}" for row in range(60)]
+    dataset = dataset_of(texts, np.arange(60) % 2)
+    for lengths, accuracy in [(None, 0.5), ([3], 1)]:
+        predicted = run(dataset, {"tfidf": tfidf, "char_ngrams": lengths}).predicted
+        assert np.mean(predicted == dataset.labels[48:]) == accuracy
+
+
+def test_texts_with_no_tokens_have_no_ngrams_of_any_kind():
+    dataset = dataset_of([""] * 20, [0, 1, 1, 1] * 5)
+    assert run(dataset, {"tfidf": True, "char_ngrams": [3]}).predicted.tolist() == [1] * 4

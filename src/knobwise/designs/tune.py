@@ -71,6 +71,11 @@ class Tune(SearchDesign):
         models = list(examples.values())
         return cls(context, seconds, design, factors, space, models, configs, keys)
 
+    @property
+    def flags(self) -> list[str]:
+        is_timed = self.seconds and self.configs == _MOST_CONFIGS
+        return [] if is_timed else ["--configs", str(self.configs)]
+
     def run(self, runner: Runner) -> Search:
         from optuna.distributions import distribution_to_json
 

@@ -54,6 +54,12 @@ class Stage:
 @dataclass(frozen=True)
 class Recipe(SearchDesign):
     vectors: list[Change]
+    named: Sequence[str] = ()
+    """The vectors that the user named."""
+
+    @property
+    def flags(self) -> list[str]:
+        return [word for name in self.named for word in ("--vectors", name)]
 
     @classmethod
     def of(
@@ -80,7 +86,8 @@ class Recipe(SearchDesign):
             kinds.append(Change.of("trained", {"vectors": "trained"}))
         for kind in kinds:
             context.check(kind)
-        return cls(context, seconds, list({kind.name: kind for kind in kinds}.values()))
+        distinct = list({kind.name: kind for kind in kinds}.values())
+        return cls(context, seconds, distinct, [*map(os.fspath, vectors)])
 
     def run(self, runner: Runner) -> Search:
         runner.expect([self.context.config([], self.context.part)])

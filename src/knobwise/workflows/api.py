@@ -17,6 +17,7 @@ from knobwise.options import RunOptions
 from knobwise.records import Goal
 from knobwise.text.recipe import Recipe
 from knobwise.workflows.console import console_logging
+from knobwise.workflows.delete import delete_study
 from knobwise.workflows.init import init_study
 from knobwise.workflows.list_studies import listing
 from knobwise.workflows.plan import forecast
@@ -24,6 +25,7 @@ from knobwise.workflows.prepare import prepare
 from knobwise.workflows.report import Target, stored_report, write_report
 from knobwise.workflows.request import Request
 from knobwise.workflows.run import debug_trial, run_study
+from knobwise.workflows.show import study_yaml
 from knobwise.workflows.status import job_log, job_statuses, stop_job
 from knobwise.workflows.submit import JobOptions, submit_study
 from knobwise.workflows.trial_choice import TrialChoice
@@ -226,8 +228,19 @@ def stop(job: str, *, address: str | None = None) -> pd.DataFrame:
 
 
 def list_studies() -> pd.DataFrame:
-    """The shipped studies, named data sets and vectors, and the stored studies, by `kind`."""
+    """The stored studies, the shipped studies, and the named data sets and vectors, by `kind`."""
     return pd.DataFrame({"kind": kind, **row} for kind, rows in listing().items() for row in rows)
+
+
+def show(study: StudyLike) -> str:
+    """A stored study as YAML that `run` accepts."""
+    return study_yaml(study)
+
+
+@console_logging()
+def delete(study: StudyLike) -> dict[str, Any]:
+    """Remove a study from the store for good, without asking. Others keep the trials they use."""
+    return delete_study(study)
 
 
 @console_logging()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from knobwise.analysis.findings import Findings, Metric, Row
 from knobwise.analysis.report import Report
 from knobwise.cluster.executor import RayExecutor
 from knobwise.designs.design import Design
@@ -15,13 +14,14 @@ from knobwise.errors import InputError
 from knobwise.executor import InProcessExecutor
 from knobwise.options import RunOptions
 from knobwise.runner import Runner, RunProgress
-from knobwise.tracking import ConfigSummary, Location, Tracker
+from knobwise.tracking import Location, Tracker
 from knobwise.trainable.contract import ContractError
 from knobwise.values import as_json
 from knobwise.wording import counted
 from knobwise.workflows.console import console_kept_from_trials
+from knobwise.workflows.live import LiveReport
 from knobwise.workflows.progress import ProgressBar
-from knobwise.workflows.report import write_file
+from knobwise.workflows.publish import current_report, publish_run
 from knobwise.workflows.trial_choice import TrialChoice
 
 log = logging.getLogger(__name__)
@@ -69,23 +69,20 @@ def run_study(
     def show(progress: RunProgress) -> None:
         bar.update(progress)
         on_progress(progress)
+        live.update(progress)
 
     runner = runner_for(suite, options, show, retrain=retrain)
     runner.deadline = deadline
-    with console_kept_from_trials(), runner, bar:
+    live = LiveReport(runner.tracker)
+    with console_kept_from_trials(), live, runner, bar:
         suite.run(runner)
     tracker, progress = runner.tracker, runner.progress
-    report = Report(suite.name, tracker.records(tracker.manifests))
+    report = current_report(tracker)
     # A trial that was begun ahead of a look may fail, and then not be needed.
     failed = progress.failed if retrain else min(progress.failed, report.counts["failed"])
     if kept := max(0, failed - report.counts["failed"]):
         log.warning("%s failed to retrain. The earlier results stand.", counted(kept, "trial"))
-    for findings in report.findings:
-        tracker.experiments[findings.manifest.name].summarise(config_summaries(findings))
-    html, path = report.to_html(), tracker.location.report_path(suite.name)
-    write_file(path, html)
-    tracker.experiments[suite.name].attach_report(html)
-    return FinishedRun(report, path, progress.trained, failed)
+    return FinishedRun(report, publish_run(tracker, report), progress.trained, failed)
 
 
 def debug_trial(suite: Suite, options: RunOptions, choice: TrialChoice) -> dict[str, Any]:
@@ -112,29 +109,3 @@ def debug_trial(suite: Suite, options: RunOptions, choice: TrialChoice) -> dict[
         "engine": outcome.environment["engine"],
         "device": outcome.environment["device"],
     }
-
-
-def config_summaries(findings: Findings) -> dict[str, ConfigSummary]:
-    """For each config, the figures of the first level that has it."""
-    rows = [row for panel in findings.panels for row in panel.rows]
-    return {row.config.id: _summary(row, findings.metric) for row in reversed(rows)}
-
-
-def _summary(row: Row, metric: Metric) -> ConfigSummary:
-    figures: dict[str, float | None] = {}
-    if summary := row.summary:
-        figures |= {key: getattr(summary, key) for key in ("mean", "min", "max", "sd", "seconds")}
-        figures |= {"replicates": len(summary.scores), "parameters": summary.parameters}
-    verdict = "baseline" if row.is_baseline else row.problem
-    if row.is_baseline and summary:
-        figures |= {"difference": 0, "interval_low": 0, "interval_high": 0}
-    elif comparison := row.comparison:
-        low, high = comparison.interval or (None, None)
-        figures |= {"difference": comparison.difference, "interval_low": low, "interval_high": high}
-        verdict = comparison.verdict
-    rounded = {
-        key: float(f"{value:.9g}") if metric.in_own_units and key != "seconds" else round(value, 4)
-        for key, value in figures.items()
-        if value is not None
-    }
-    return ConfigSummary(rounded, {"verdict": verdict or "none", "metric": metric.name})

@@ -1,24 +1,25 @@
 """`tune` and `recipe`: run a search, store what it found, and write its report."""
 
+import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from knobwise.analysis.analyse import analyse
+from knobwise.analysis.cost import Cost
 from knobwise.analysis.report import Report
 from knobwise.analysis.report.search import SearchReport
-from knobwise.analysis.selection.record import Proposal, Search
+from knobwise.analysis.selection.record import Search
 from knobwise.designs.search.design import SearchDesign
 from knobwise.options import RunOptions
 from knobwise.runner import RunProgress
-from knobwise.tracking import ConfigSummary
 from knobwise.values import encode
 from knobwise.workflows.console import console_kept_from_trials
+from knobwise.workflows.publish import publish_members, search_publication
 from knobwise.workflows.report import write_file
-from knobwise.workflows.run import config_summaries, runner_for
+from knobwise.workflows.run import runner_for
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,15 @@ def run_search(
 ) -> FinishedSearch:
     with console_kept_from_trials(), runner_for(design, options, on_progress) as runner:
         search = design.run(runner)
-    tracker = runner.tracker
-    for stage in tracker.records(tracker.manifests):
-        tracker.experiments[stage.manifest.name].summarise(config_summaries(analyse(stage)))
-    runs = tracker.search_runs
+        outcomes, tracker = runner.outcomes(), runner.tracker
+    reused = (trial for trial, outcome in outcomes.items() if outcome.started < tracker.began)
+    search = replace(search, command=_command(design, search), cost=Cost.of(outcomes, reused))
+    publish_members(tracker, Report(search.study, tracker.records(tracker.manifests)))
     report = Report(search.study, [], searches=[search])
     html = report.to_html()
-    runs.summarise({each.config: _proposal_summary(each) for each in search.proposals})
     stored = TypeAdapter(Search).dump_python(search.with_settings(encode), mode="json")
-    runs.finish(stored, _summary(search), html)
+    stored["keys"] = encode(design.context.manifest.study)  # for `show`
+    tracker.search_runs.publish(stored, search_publication(search, html))
     path = tracker.location.report_path(f"{search.study}-{search.verb}")
     write_file(path, html)
     database = None
@@ -65,21 +66,9 @@ def run_search(
     return FinishedSearch(search, report, path, database, runner.progress.trained)
 
 
-def _proposal_summary(proposal: Proposal) -> ConfigSummary:
-    figures = {"score": proposal.score, "seconds": proposal.seconds, "fits": proposal.fits}
-    known = {name: value for name, value in figures.items() if value is not None}
-    return ConfigSummary(known, {"state": proposal.state})
-
-
-def _summary(search: Search) -> ConfigSummary:
-    figures = {
-        "naive": search.best.naive,
-        "estimate": search.best.estimate,
-        "baseline": search.baseline.estimate,
-        "difference": search.confirmation.difference,
-        "fits": search.fits,
-    }
-    choice = "baseline" if search.keeps_baseline else "winner"
-    if search.unproven:
-        choice += ", unproven"
-    return ConfigSummary(figures, {"verdict": search.confirmation.verdict, "choice": choice})
+def _command(design: SearchDesign, search: Search) -> str:
+    flags = design.flags + (["--budget", f"{design.seconds:g}s"] if design.seconds else [])
+    if words := shlex.split(design.context.manifest.command):
+        return shlex.join(["knobwise", search.verb, *words[2:], *flags])
+    show = shlex.join(["knobwise", "show", design.name])
+    return f"{show} > shown.yaml && {shlex.join(['knobwise', search.verb, 'shown.yaml', *flags])}"

@@ -13,7 +13,7 @@ from rich.console import Console
 from knobwise.analysis.findings import Metric
 from knobwise.analysis.report import Report
 from knobwise.analysis.report.wording import fitted
-from knobwise.workflows.run import config_summaries
+from knobwise.workflows.publish import row_figures
 from tests.analysis.jobs import items_of, job_of, run_of
 from tests.analysis.report.test_page import assert_fits_a_phone, show  # noqa: F401
 
@@ -130,8 +130,9 @@ def test_a_metrics_name_stays_text():
 
 
 def test_the_figures_for_mlflow_keep_small_values():
-    summary = config_summaries(runs(1e-7).findings[0])["level"]
-    assert summary.metrics["difference"] == pytest.approx(-2.16e-8, rel=1e-6, abs=0)
+    (study,) = runs(1e-7).findings
+    figures = row_figures(study.panels[0].rows[1], study.metric)
+    assert figures["difference"] == pytest.approx(-2.16e-8, rel=1e-6, abs=0)
 
 
 def test_a_metric_that_was_stored_without_the_fields_of_a_job_still_loads():

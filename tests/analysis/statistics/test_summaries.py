@@ -127,7 +127,8 @@ def test_a_config_that_learned_nothing_is_named(study, metric):
     if metric == "macro-f1":  # a coin beats one constant answer by this metric
         findings = analyse(change(study, "a", predicted=np.zeros(400, int)), metric)
     (warning,) = findings.warnings
-    guess = "the classes' shares" if metric == "log-loss" else "the largest class"
+    others = {"log-loss": "the classes' shares", "average-precision": "at random"}
+    guess = others.get(metric, "the largest class")
     assert warning.endswith(f"no better than guessing {guess}: knob=a.")
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -48,7 +49,7 @@ def server(model, tmp_path, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             server.requests.append((self.command, self.path.rpartition("/")[2]))
-            path = model / self.path.rpartition("/")[2]
+            path = model / unquote(self.path).split("/", 5)[-1]
             known = self.path.startswith("/lab/tiny/resolve/") and path.is_file()
             content = path.read_bytes() if known else b""
             self.send_response(200 if known else 404)

@@ -38,7 +38,10 @@ def are_weak(ours: Residuals, theirs: Residuals) -> bool:
 
 
 def residuals(items: Items, replicates: Replicates) -> Residuals:
-    predicted = replicates.predicted_by(list(replicates.fits)[:1])[0]
+    return residuals_of(items, replicates.predicted_by(list(replicates.fits)[:1])[0])
+
+
+def residuals_of(items: Items, predicted: np.ndarray) -> Residuals:
     drawn = np.arange(items.count)
     if items.count > _MOST_DRAWN:
         worst = np.argsort(np.abs(predicted - items.labels))[-_WORST:]

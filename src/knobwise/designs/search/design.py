@@ -18,5 +18,10 @@ class SearchDesign(Design[Search]):
         return self.context.manifest.name
 
     @property
+    def flags(self) -> list[str]:
+        """Those of its command, other than --budget."""
+        return []
+
+    @property
     def requirements(self) -> list[str]:
         return self.context.manifest.study["requirements"]

@@ -11,6 +11,7 @@ from knobwise.analysis.selection.confirmation import HeldBack, replicates_to_con
 from knobwise.analysis.selection.folds import record_on
 from knobwise.analysis.selection.paired_test import PairedTest
 from knobwise.analysis.selection.record import Finalist, Search
+from knobwise.analysis.statistics.regression_caveats import search_warnings
 from knobwise.analysis.statistics.replicates import Replicates
 from knobwise.designs.search.context import SearchContext
 from knobwise.designs.search.fit_size import size_warnings
@@ -87,7 +88,10 @@ class FoldHoldout(Holdout):
         return replace(
             search,
             covers_training_set=self.context.whole.dataset.parts is None,
-            warnings=size_warnings(self.context, candidates, finalists, studied),
+            warnings=[
+                *size_warnings(self.context, candidates, finalists, studied),
+                *search_warnings(self.context.part.truth, [one.fits for one in finalists]),
+            ],
         )
 
     @property

@@ -2,7 +2,8 @@
 
 Every result of a study depends on the held-back examples, since its fits for the other folds were
 trained on them. A search that followed its noise would be flattered by those examples, so only
-verdicts count here, and never the order of levels that are undecided.
+verdicts count here, and never the order of levels that are undecided. The one exception is
+the choice among a study's few models, which the searched examples make.
 """
 
 from collections.abc import Sequence
@@ -11,11 +12,10 @@ from typing import Any
 
 from knobwise.analysis.analyse import allotted, analyse
 from knobwise.analysis.findings import Row, Summary
-from knobwise.analysis.report.which_model import is_other_model, is_proven, row_to_use
 from knobwise.analysis.selection.record import Dimension
 from knobwise.analysis.statistics.verdicts import gain
 from knobwise.designs.search.holdout import Holdout
-from knobwise.designs.search.variants import variants_of
+from knobwise.designs.search.variants import variants_of, winning_model
 from knobwise.records import StudyRecord
 from knobwise.search_spaces.changes import Change
 from knobwise.search_spaces.space import Axis, Choices, Range, is_number
@@ -82,9 +82,7 @@ class EarlierResults:
     def narrowed(self) -> Narrowed:
         """The factors that the report does not leave, over the levels that did not hurt."""
         if axis := self._winning_model():
-            reason = (
-                f"{axis.levels[0].name} beat the baseline's model, so its settings are searched"
-            )
+            reason = f"{axis.levels[0].name} leads the other models, so its settings are searched"
             return Narrowed([axis], [Dimension(axis.name, str(axis), reason)])
         advice: dict[str, str] = {
             one.factor: one.advice for one in self._report.factors if self._is_usable
@@ -130,12 +128,12 @@ class EarlierResults:
         return Narrowed(space, dimensions)
 
     def _winning_model(self) -> Choices | None:
-        """The variants of another model that leads, and is better, on the searched examples."""
+        """The variants of another model that leads on the searched examples."""
         if self._searched is None or self._context.across:
             return None
-        panel = analyse(self._searched).panels[0]
-        row = row_to_use(panel, self._context.metric)
-        found = self._levels_in([row]) if is_other_model(row, panel) and is_proven(row) else []
+        searched = analyse(self._searched)
+        row = winning_model(searched.panels[0], searched.metric)
+        found = self._levels_in([row] if row else [])
         return variants_of(found[0][0], self._context) if found else None
 
     def _why_searched(self, factor: Choices, advice: str | None) -> str:
