@@ -3,7 +3,7 @@
     python -m benchmarks.default_text DATA --rows N --held-out N [--splits 0 1 2]
 
 DATA is a labelled file or a named set. For each split the commands get a CSV of N rows, a new store
-and an empty cache of embeddings. Everything is scored on the held-out rows, which nothing else sees.
+and an empty cache of embeddings. All three are scored on the held-out rows, which none has seen.
 """
 
 import argparse

@@ -29,7 +29,8 @@ class Cost:
     @classmethod
     def of_studies(cls, studies: Iterable[tuple[Manifest, StudyRecord]]) -> "Cost":
         """Of the trials that these manifests plan. One that several studies share counts once."""
-        outcomes, trained = {}, set()
+        outcomes: dict[str, Outcome] = {}
+        trained: set[str] = set()
         for manifest, record in studies:
             planned = (t for one in manifest.configs.values() for row in one.trials for t in row)
             own = {trial: record.outcomes[trial] for trial in planned if trial in record.outcomes}

@@ -138,6 +138,7 @@ class _Numbers:
         if file.separator is None and name not in file.text_columns and COMMA not in cell:
             return POINT  # a workbook's or JSON's own number
         mark = next(iter(self._other_marks)) if len(self._other_marks) == 1 else column.mark
+        mark = mark or POINT
         if mark != column.mark or (mark == COMMA and file.separator == COMMA):
             kind = "a decimal mark" if mark in cell else "a thousands separator"
             like = "training" if mark == column.mark else "the file's other columns"

@@ -87,7 +87,7 @@ class Recipe(SearchDesign):
         for kind in kinds:
             context.check(kind)
         distinct = list({kind.name: kind for kind in kinds}.values())
-        return cls(context, seconds, distinct, [*map(os.fspath, vectors)])
+        return cls(context, seconds, distinct, [os.fspath(one) for one in vectors])
 
     def run(self, runner: Runner) -> Search:
         runner.expect([self.context.config([], self.context.part)])

@@ -8,7 +8,3 @@ from knobwise.tracking.store import Store
 from knobwise.tracking.tracker import Tracker
 
 __all__ = ["Location", "Store", "Tracker"]
-
-
-def ConfigSummary(*_: object) -> None:  # noqa: N802
-    pass

@@ -121,8 +121,8 @@ class Deletion:
 
         client, location = self.store.client, self.store.location
         places = {run.info.run_id: run.info.artifact_uri for run in runs}
-        models = client.search_logged_models([experiment], max_results=1000)
-        models = [model for model in models if model.source_run_id in places]
+        logged = client.search_logged_models([experiment], max_results=1000)
+        models = [model for model in logged if model.source_run_id in places]
         places |= {f"models/{model.model_id}": model.artifact_location for model in models}
 
         def remove(key: str) -> None:

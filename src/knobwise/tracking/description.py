@@ -37,7 +37,7 @@ def own_notes(tags: Mapping[str, str]) -> str:
 
 
 def note_uses(store: Store, experiment: str, others: Collection[str], *, add: bool = False) -> None:
-    """Say in other experiments' descriptions that this one needs them: these alone, or these too."""
+    """Say in other experiments' descriptions that this one needs them. `add` keeps earlier ones."""
     from mlflow.exceptions import MlflowException
 
     before = set(store.client.get_experiment(experiment).tags.get(names.USES, "").split())

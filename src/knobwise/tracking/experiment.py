@@ -60,7 +60,7 @@ class Experiment:
     def __init__(self, store: Store, id: str, began: float) -> None:
         self._store, self._client, self.id, self._began = store, store.client, id, began
         self._table = Table(store, id, "config")
-        self._study_run: str | None = None
+        self._study_run = ""
 
     @classmethod
     def register(
@@ -89,7 +89,7 @@ class Experiment:
             current = self._store.study_run(self.id)
             is_known = current is not None and self._is_sound(current)
             # The rows go first, so that a kill never leaves old figures under a new manifest.
-            self._table.show(rows, keep_figures=is_known or replaced is not None)
+            self._table.show(rows, keep_figures=is_known or bool(replaced))
             if current and is_known:
                 self._study_run = current.info.run_id
                 update_run(self._client, current, {}, {names.BEGAN: str(self._began)})
@@ -97,12 +97,6 @@ class Experiment:
                 self._study_run = self._add_study_run(text, current)
             tags = self._set_aside_study_runs(replaced)
             describe(self._store, self.id, tags if is_known else tags | table_view(rows))
-
-    def summarise(self, summaries: Any) -> None:
-        pass
-
-    def attach_report(self, html: str) -> None:
-        self._client.log_text(self._study_run, html, names.REPORT_FILE)
 
     def config_run(self, config: str) -> str:
         return self._table.run_ids[config]
@@ -173,7 +167,7 @@ class Experiment:
         self._client.set_terminated(run_id)
         return run_id
 
-    def _set_aside_study_runs(self, replaced: str | None) -> dict[str, str]:
+    def _set_aside_study_runs(self, replaced: str) -> dict[str, str]:
         """Keep one for each earlier manifest. Returns the tag of their view, if there are any."""
         seen = {self._digest}
         for run in list(self._store.search([self.id], finished("study"))):

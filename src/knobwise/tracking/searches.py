@@ -78,15 +78,6 @@ class SearchRuns:
             self._client.set_experiment_tag(self.id, key, str(count))
         return count
 
-    def summarise(self, summaries: Any) -> None:
-        pass
-
-    def finish(self, search: Any, summary: Any, html: str) -> None:
-        self.publish(
-            search,
-            SearchPublication(Answer(""), html, TableRow(search["verb"], None), [], False, []),
-        )
-
     def publish(self, search: Mapping[str, Any], shown: SearchPublication) -> None:
         """Store a search's result, which is JSON data with a `data`. Others become earlier ones."""
         store, client = self._store, self._client

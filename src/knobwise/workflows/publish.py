@@ -5,9 +5,9 @@ from pathlib import Path
 
 from knobwise.analysis.findings import Findings, Metric, Progress, Row
 from knobwise.analysis.report import Report, tables
-from knobwise.analysis.report.answer import Statement
 from knobwise.analysis.report.contents import Contents, member_answer
 from knobwise.analysis.report.search import SearchReport, proposal_name
+from knobwise.analysis.report.statement import Statement
 from knobwise.analysis.selection.record import Search
 from knobwise.records import BASELINE
 from knobwise.tracking import Tracker

@@ -21,7 +21,10 @@ _OF_BOOSTING = {
     "min_samples_leaf": [5, 50],
     "max_features": [0.3],
 }
-_OWN_FACTORS = {"boosting": _OF_BOOSTING, "linear-table": {"alpha": [0.01, 0.1, 10.0, 100.0]}}
+_OWN_FACTORS: dict[str, dict[str, Any]] = {
+    "boosting": _OF_BOOSTING,
+    "linear-table": {"alpha": [0.01, 0.1, 10.0, 100.0]},
+}
 # A fit's time follows the cells times the trees of a round. This keeps a first study to minutes.
 _MOST_CELLS = 2_000_000
 _SMALLEST_SAMPLE = 5000

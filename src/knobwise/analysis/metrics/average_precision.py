@@ -20,7 +20,7 @@ class AveragePrecision(ProbabilityMetric):
             raise NoScoreError(ONE_CLASS)
 
     def guess(self, items: Items) -> np.ndarray:
-        """The expected score of a random order, which in a small fold is above the class's share."""
+        """The expected score of a random order. In a small fold it is above the class's share."""
         rows = items.folds.sizes
         classes = _positive_classes(items)
         members = items.folds.totals(items.labels == classes[:, None])

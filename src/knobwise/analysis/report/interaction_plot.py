@@ -61,8 +61,8 @@ def _plot(study: Findings, place: str, members: Sequence[Interaction]) -> svg.Pl
         axes.plot(x[known], scores[row, known], color=series.colour)
         axes.plot(np.repeat(x, 3), bars[row].ravel(), color=series.colour, linewidth=1.2)
         for chosen, face in ((interacts[row], series.colour), (~interacts[row], "white")):
-            style = {"marker": series.marker, "markersize": 6, "markerfacecolor": face}
-            axes.plot(x[chosen], scores[row, chosen], ls="none", color=series.colour, **style)
+            marks = x[chosen], scores[row, chosen]
+            axes.plot(*marks, ls="none", color=series.colour, marker=series.marker, ms=6, mfc=face)
     svg.fit_ticks(axes)
     description = f"Scores for each {tick_side.factor} and {line_side.factor} {place}"
     return svg.Plot(place, svg.to_svg(axes, description), legend)

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from knobwise.analysis.report.answer import Statement
 from knobwise.analysis.report.search_wording import SearchWording
+from knobwise.analysis.report.statement import Statement
 from knobwise.analysis.report.tables import Table
 from knobwise.analysis.report.wording import (
     NO_VALUE,

@@ -16,7 +16,11 @@ def _comparisons(study: Findings) -> list[Comparison | None]:
     panels = (*study.panels, *(study.across.panels if study.across else ()))
     pairs = [one for one in study.interactions if not any(side.is_across for side in one.sides)]
     rows = [row for panel in panels for row in panel.rows]
-    return [one.comparison for one in (*rows, *pairs, *study.main_effects)]
+    return [
+        *(row.comparison for row in rows),
+        *(pair.comparison for pair in pairs),
+        *(effect.comparison for effect in study.main_effects),
+    ]
 
 
 def settle_command(studies: Sequence[Findings]) -> str | None:

@@ -51,7 +51,9 @@ def _name(row: Row) -> str:
 
 def interaction_answer(study: Findings) -> list[Statement]:
     """A statement for each two factors that interact, and one each on those that add up or may."""
-    answer, additive, undecided = [], [], []
+    answer = []
+    additive: list[str] = []
+    undecided: list[str] = []
     for (first, second), members in by_pair(study).items():
         verdicts = {one.verdict for one in members}
         if "interacts" in verdicts:

@@ -39,7 +39,8 @@ class Items:
         order = order[truth.folds[order] >= 0]
         self.count = len(order)
         self.is_regression = truth.is_regression
-        self.labels = truth.labels[order].astype(np.float64 if self.is_regression else np.intp)
+        label_type = np.float64 if self.is_regression else np.intp
+        self.labels: np.ndarray = truth.labels[order].astype(label_type)
         in_classes = np.zeros(0, np.intp) if self.is_regression else self.labels
         self.class_sizes = np.bincount(in_classes, minlength=len(truth.classes))
         self.folds = Partition(truth.folds[order])

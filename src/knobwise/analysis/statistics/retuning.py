@@ -143,10 +143,6 @@ def compare_best(terms: Terms, compare: Callable[[Terms], PairedDifference]) -> 
             swapped = [*leaders[:index], (other, weight), *leaders[index + 1 :]]
             sides[weight > 0].append(compare(swapped).estimate)
     shared = {name: getattr(first, name) for name in Estimate.__dataclass_fields__}
-    found = BestEstimate(
-        **shared | {"difference": paired.estimate.difference},
-        lower=sides[0],
-        upper=sides[1],
-        picks=(picks[0], picks[1]),
-    )
+    shared["difference"] = paired.estimate.difference
+    found = BestEstimate(**shared, lower=sides[0], upper=sides[1], picks=(picks[0], picks[1]))
     return replace(paired, estimate=found)

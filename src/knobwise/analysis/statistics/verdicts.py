@@ -3,7 +3,8 @@
 import numpy as np
 
 from knobwise.analysis.findings import Metric, Verdict
-from knobwise.analysis.statistics.intervals import ALPHA, ROUNDING, Estimate
+from knobwise.analysis.metrics.definition import ROUNDING
+from knobwise.analysis.statistics.intervals import ALPHA, Estimate
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

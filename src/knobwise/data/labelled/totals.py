@@ -23,7 +23,8 @@ _LAST_ROWS, _FEWEST_TERMS, _COLUMNS_ASKED = 8, 3, 20
 def summary_rows(table: pd.DataFrame) -> list[int]:
     """The places of the last rows that sum up the others, by their names or their arithmetic."""
     last = table.tail(max(0, min(_LAST_ROWS, len(table) - 2)))
-    named, remarks = [], []
+    named: list[int] = []
+    remarks = []
     for place, row in reversed(list(zip(last.index, last.to_numpy().tolist(), strict=True))):
         first, *others = _filled(row) or [""]
         if _SUMMARY.fullmatch(first) and others and all(map(is_amount, others)):

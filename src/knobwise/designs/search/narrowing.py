@@ -81,9 +81,9 @@ class EarlierResults:
 
     def narrowed(self) -> Narrowed:
         """The factors that the report does not leave, over the levels that did not hurt."""
-        if axis := self._winning_model():
-            reason = f"{axis.levels[0].name} leads the other models, so its settings are searched"
-            return Narrowed([axis], [Dimension(axis.name, str(axis), reason)])
+        if model := self._winning_model():
+            reason = f"{model.levels[0].name} leads the other models, so its settings are searched"
+            return Narrowed([model], [Dimension(model.name, str(model), reason)])
         advice: dict[str, str] = {
             one.factor: one.advice for one in self._report.factors if self._is_usable
         }

@@ -25,7 +25,7 @@ def grid_of(
     searched = list(dict.fromkeys(key for candidate in candidates for key in candidate))
     given = model.resolve({})
     baseline = min(configs, key=lambda one: len(_changes(one.settings, given, searched)))
-    levels = {baseline.id: (baseline, {})}
+    levels: dict[str, tuple[Config, dict[str, str]]] = {baseline.id: (baseline, {})}
     for config in configs:
         levels.setdefault(
             config.id, (config, _changes(config.settings, baseline.settings, searched))
