@@ -57,3 +57,12 @@ def test_its_search_still_decides_what_is_exported(project):
     found = project.json("export", "study.yaml", "--out", "model")
     assert (found["chosen_by"], found["settings"]) == ("tune", then["chosen"]["settings"])
     assert found["expected"]["score"] == then["chosen"]["estimate"]
+
+
+def test_its_next_run_gives_it_the_current_table(project):
+    from tests.tracking.test_current import assert_is_the_report, description, shown
+
+    found = project.json("run", "study.yaml")
+    assert_is_the_report(shown(project), found)
+    assert "[Report]:" in description(project)
+    assert {"study", "both"} <= {study["name"] for study in project.json("list")["stored"]}

@@ -7,7 +7,7 @@ import numpy as np
 
 from knobwise.analysis.candidates import score_level
 from knobwise.analysis.contrasts import Family, families
-from knobwise.analysis.findings import Comparison, Metric, Stopped, Summary, Verdict
+from knobwise.analysis.findings import Comparison, Metric, Summary, Verdict
 from knobwise.analysis.metrics.definition import MetricDefinition, NoScoreError
 from knobwise.analysis.metrics.own import OwnMetric
 from knobwise.analysis.own_metric import fits_of
@@ -20,7 +20,7 @@ from knobwise.analysis.statistics.replicates import Replicates
 from knobwise.analysis.statistics.retuning import compare_best
 from knobwise.analysis.statistics.summaries import summarise
 from knobwise.analysis.statistics.verdicts import holm, verdict, withheld
-from knobwise.records import ConfigRecord, StudyRecord, Weights
+from knobwise.records import ConfigRecord, Stopped, StudyRecord, Weights
 
 _KEPT_VALUES = 2_000_000
 """Of the configs that were scored last, so that memory does not grow with the study."""

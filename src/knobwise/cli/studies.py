@@ -75,9 +75,8 @@ def _study_row(name: str, levels: list[dict[str, Any]]) -> list[Any]:
 
 def _level_row(level: dict[str, Any]) -> list[Any]:
     data = ", ".join([level["data"], *(f"{k}={v}" for k, v in level["across"].items())])
-    name = "baseline" if level["factor"] == "baseline" else f"{level['factor']}={level['level']}"
     seconds = "?" if level["seconds"] is None else f"{level['seconds']:.1f} s"
-    return [data, name, level["trials"], level["done"], seconds]
+    return [data, level["label"], level["trials"], level["done"], seconds]
 
 
 @main.command()

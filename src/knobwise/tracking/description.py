@@ -62,7 +62,7 @@ def _text(store: Store, experiment: str, tags: Mapping[str, str]) -> str:
     if search:
         if views.view_tag(views.SEARCH) in tags:
             links["Search"] = views.study_link(experiment, views.SEARCH)
-        links["Its report"] = views.run_link(experiment, search.info.run_id, names.REPORT_FILE)
+        links["Search report"] = views.run_link(experiment, search.info.run_id, names.REPORT_FILE)
         parts += _search(search, study)
     if views.view_tag(views.EARLIER) in tags:
         earlier = link("Earlier versions", views.study_link(experiment, views.EARLIER))

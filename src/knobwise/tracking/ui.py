@@ -4,11 +4,14 @@ import os
 import socket
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 from knobwise.errors import InputError
 from knobwise.tracking.store import Store
 
 _HOST = "127.0.0.1"
+_ASSISTANT = "/ajax-api/3.0/mlflow/assistant"
+"""MLflow's chat with a language model. It can call out and run commands, so it is not served."""
 
 
 def serve_ui(store: Store, port: int, ready: Callable[[str], None]) -> None:
@@ -25,6 +28,7 @@ def serve_ui(store: Store, port: int, ready: Callable[[str], None]) -> None:
     os.environ["MLFLOW_ENABLE_AI_GATEWAY"] = "false"
     import uvicorn
     from mlflow.server import constants
+    from starlette.responses import Response
 
     os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.location.uri
     os.environ[constants.REGISTRY_STORE_URI_ENV_VAR] = store.location.uri
@@ -32,6 +36,10 @@ def serve_ui(store: Store, port: int, ready: Callable[[str], None]) -> None:
     with warnings.catch_warnings(action="ignore"):  # of MLflow's own deprecated imports
         from mlflow.server.fastapi_app import app
 
+    async def without_assistant(scope: Any, receive: Any, send: Any) -> None:
+        is_refused = scope.get("path", "").startswith(_ASSISTANT)
+        await (Response(status_code=403) if is_refused else app)(scope, receive, send)
+
     with listener:
         ready(f"http://{_HOST}:{listener.getsockname()[1]}/")
-        uvicorn.Server(uvicorn.Config(app, log_level="error")).run(sockets=[listener])
+        uvicorn.Server(uvicorn.Config(without_assistant, log_level="error")).run(sockets=[listener])

@@ -26,9 +26,9 @@ def saved_view(
     *,
     ascending: bool = False,
 ) -> dict[str, str]:
-    """The experiment's tag for a view. Its first tag stands before the metrics, the rest after."""
-    first, *rest = (f"tags.`{name}`" for name in tags)
-    columns = [first, *(f"metrics.`{name}`" for name in metrics), *rest]
+    """The experiment's tag for a view. Two tags stand before the metrics, and the rest after."""
+    texts = [f"tags.`{name}`" for name in tags]
+    columns = [*texts[:2], *(f"metrics.`{name}`" for name in metrics), *texts[2:]]
     state: dict[str, Any] = {
         "searchFilter": f"tags.`{names.VIEW}` = '{view}'",
         "selectedColumns": columns,

@@ -78,6 +78,7 @@ def _levels(
                 "across": level.across,
                 "factor": level.factor,
                 "level": level.name,
+                "label": level.label,
                 "model": config.model,
                 "settings": as_json(config.settings),
                 "trials": len(trials),

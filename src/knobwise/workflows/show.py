@@ -44,6 +44,8 @@ def _stored_keys(store: Store, name: str) -> tuple[list[str], dict[str, Any]]:
 def _runnable(command: str, study: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
     """Without what stands for a key that was not given."""
     keys = {key: value for key, value in study.items() if value not in (None, "", [], {})}
+    if len(data := keys.get("data", [])) == 1 and data[0].keys() == {"path"}:
+        keys["data"] = data[0]["path"]
     if isinstance(metric := keys["metric"], dict):
         keys["metric"] = {key: value for key, value in metric.items() if value is not None}
         if keys["folds"] == 1:

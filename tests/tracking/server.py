@@ -1,0 +1,44 @@
+"""A real MLflow server on loopback, which serves its artifacts."""
+
+import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from knobwise.tracking import Location, Store
+from tests.project import wait_until
+
+
+def _answers(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+@contextmanager
+def mlflow_server(folder):
+    """Its address. Its tables are those of a new embedded store, as they are quick to make."""
+    database = Store.open(Location(folder)).location.uri
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true"}
+    quiet |= {"MLFLOW_MODEL_CATALOG_URI": "", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    words = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)]
+    words += ["--backend-store-uri", database, "--artifacts-destination", str(folder / "served")]
+    with (folder / "log").open("w") as log:
+        process = subprocess.Popen(
+            words, cwd=folder, env=os.environ | quiet, stdout=log, stderr=log
+        )
+    try:
+        wait_until(lambda: _answers(port) or process.poll() is not None, "the server")
+        assert process.poll() is None, (folder / "log").read_text()
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                child.kill()
+        process.kill()
+        process.wait()
