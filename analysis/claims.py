@@ -1,6 +1,6 @@
 """The findings of Zhang & Wallace, each checked against our verdicts and intervals.
 
-Only the paper's CNN and cross-validation count, with any pretrained vectors and one setting
+Only the paper's CNN counts, on five folds or more, with any pretrained vectors and one setting
 changed. A finding speaks for the sets and levels that were run, which the output names.
 """
 
@@ -28,7 +28,7 @@ Check = tuple[str, Sequence[Result], str]
 
 def check(results: Sequence[Result]) -> pd.DataFrame:
     """A row for each finding: its status, the sets that it was checked on, and the evidence."""
-    results, rows = [one for one in results if not one.departure], []
+    results, rows = [one for one in results if one.is_close or not one.departure], []
     for finding, rule in _FINDINGS.items():
         status, used, evidence = rule(results)
         sets = ", ".join(name for name in SETS if any(one.data == name for one in used))

@@ -29,6 +29,8 @@ class Result:
     verdict: str | None
     departure: str = ""
     """How its folds or examples differ from the paper's; empty if they do not."""
+    is_close: bool = False
+    """Whether it departs only by having another number of folds, and at least five."""
 
 
 def load(studies: Iterable[str]) -> list[Result]:
@@ -46,13 +48,15 @@ def _results(study: str) -> Iterator[Result]:
     baselines = {_panel(row): row["settings"] for row in rows if row["factor"] == "baseline"}
     for row in rows:
         if row["data"] in SETS and row["model"] in ("cnn", "linear") and row["replicates"]:
+            own = folds.loc[row["config"]]
             yield Result(
                 **{key: row[key] for key in ("data", "model", "replicates", "mean", "min", "max")},
                 settings=json.loads(row["settings"]),
                 baseline=json.loads(baselines[_panel(row)]),
                 interval=(row["interval_low"], row["interval_high"]) if row["verdict"] else None,
                 verdict=row["verdict"],
-                departure=_departure(row["data"], folds.loc[row["config"]]),
+                departure=_departure(row["data"], own),
+                is_close=own["count"] >= 5 and own["sum"] == SETS[row["data"]],
             )
 
 

@@ -98,7 +98,8 @@ def narrowed(factors, *, run=True, **keys):
     if run:
         runner.study(work)
     job = Tune.of(work)
-    earlier = EarlierResults(FoldHoldout(job.context, 1), job.factors, job.study, runner)
+    record = job.study.record(runner.tracker.records)
+    earlier = EarlierResults(FoldHoldout(job.context, 1), job.factors, record)
     found = earlier.given(job.space) if job.space else earlier.narrowed()
     return {dimension.name: (dimension.values, dimension.reason) for dimension in found.dimensions}
 

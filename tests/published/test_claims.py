@@ -67,6 +67,7 @@ CASES = [
     ("0.9", UNDECIDED, [result("undecided", dropout=0.9)]),
     ("0.9", NOT_RUN, [result(None, dropout=0.9)]),
     ("0.9", NOT_RUN, [result("worse", dropout=0.9, figures={"departure": "ours has 2 folds"})]),
+    ("0.9", HOLDS, [result("worse", dropout=0.9, figures={"departure": "5", "is_close": True})]),
 ]
 
 

@@ -23,7 +23,7 @@ OPTIONS = {
     "show": "json",
     "logs": "follow address",
     "plan": f"{READING} {COMMAND} jobs cpus-per-trial",
-    "predict": "text lines sheet encoding json",
+    "predict": "text lines sheet encoding json keep top trust",
     "recipe": f"{READING} {LIMITS} in-process budget vectors",
     "report": "metric goal html csv markdown latex json",
     "run": f"{READING} {COMMAND} {LIMITS} in-process address retrain debug level replicate fold "
@@ -36,16 +36,18 @@ OPTIONS = {
     "vectors show": "json",
 }
 ARGUMENTS = {
+    "StudyCV": "estimator param_grid scoring n_jobs refit cv verbose pre_dispatch error_score "
+    "return_train_score replicates margin name",
     "demo": "jobs in_process",
     "export": "study out overrides text label data level sampled device",
     "init": "file out overrides text label",
     "list_studies": "",
     "delete": "study",
     "show": "study",
-    "load": "folder",
+    "load": "folder trust",
     "logs": "job address",
     "plan": "study overrides text label jobs cpus_per_trial",
-    "predict": "folder texts text",
+    "predict": "folder texts text keep top trust",
     "recipe": "file budget vectors overrides text label limits",
     "report": "study metric table html csv markdown latex goal",
     "run": f"study overrides text label {LIMITS.replace('-', '_')} retrain debug in_process "

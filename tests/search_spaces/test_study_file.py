@@ -121,9 +121,10 @@ BOMB = "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n}, ' * 10}]\n" for n in range(9))
         ),
         (
             "replicates: 0",
-            "line 3, replicates: it should be greater than or equal to 1, but it is 0",
+            "line 3, replicates: 0 must be 1 or more, or `auto`",
         ),
-        ("replicates: true", "it should be a valid integer"),
+        ("replicates: true", "must be 1 or more, or `auto`"),
+        ("seed: true", "it should be a valid integer"),
         ("replicates: 999999", "the limit is 1,000,000"),
         ("metric: acuracy", "Did you mean 'accuracy'?"),
         ("format: 2", "Upgrade knobwise"),

@@ -44,16 +44,16 @@ def test_the_loss_is_the_cross_entropy():
 
 @networks
 def test_it_stops_early_with_the_best_epochs_weights_on_each_engine(model, monkeypatch):
-    result, curves = fit(model, patience=3)
+    result, curves = fit(model, patience=4)
     epochs, accuracies = zip(*curves["validation_accuracy"], strict=True)
     assert epochs == tuple(range(1, len(epochs) + 1))
-    assert 3 < len(epochs) < 40
+    assert 4 < len(epochs) < 40
     assert result.best_epoch == len(epochs) - np.argmax(accuracies[::-1]) < len(epochs)
     ended_there, _ = fit(model, epochs=result.best_epoch)
     np.testing.assert_array_equal(result.probabilities, ended_there.probabilities)
 
     monkeypatch.setenv("KNOBWISE_ENGINE", "reference")
-    reference, its_curves = fit(model, patience=3)
+    reference, its_curves = fit(model, patience=4)
     assert (reference.engine, reference.best_epoch) == ("reference", result.best_epoch)
     assert len(its_curves["train_loss"]) == len(epochs)
     np.testing.assert_allclose(reference.probabilities, result.probabilities, atol=1e-3)

@@ -82,7 +82,8 @@ def test_a_search_shows_its_scores_and_its_winner(project):
     found = project.json("tune", study, "--in-process")
     table = shown(project, "search")
     assert table["noise=0.0"].data.tags["result"] == "winner, chosen"
-    assert table["noise=0.0"].data.metrics["score"] == found["best"]["naive"]
+    number = int(table["noise=0.0"].data.metrics["number"])
+    assert table["noise=0.0"].data.metrics["score"] == found["proposals"][number]["score"]
     (listed,) = project.json("list")["stored"]
     assert (listed["state"], listed["best_level"]) == ("searched", "winner")
     project.write("shown.yaml", project.call("show", "study").stdout)

@@ -15,6 +15,7 @@ from knobwise.data.dataset import Dataset
 from knobwise.data.folds import assign_folds
 from knobwise.registry import MODELS as BUILT_IN
 from knobwise.search_spaces.config import Config, FoldedData
+from knobwise.text.embed.resource import Embeddings
 from knobwise.text.tokens import corpus_of
 from knobwise.text.vectors import vector_source
 from knobwise.text.vectors.resource import Vectors
@@ -22,6 +23,7 @@ from knobwise.trainable.contract import Result
 from knobwise.trainable.execute import execute
 from knobwise.trainable.lookup import find_model
 from knobwise.trainable.model import SettingError
+from tests.text.embed.conftest import build_encoder
 
 EXAMPLES = Path(__file__).parents[2] / "trainable"
 MODELS = [*BUILT_IN, *(f"{path.name}:fit" for path in sorted(EXAMPLES.glob("*.py")))]
@@ -90,8 +92,11 @@ def config(request, tmp_path_factory, unavailable):
         ]
         (folder / "words.txt").write_text("\n".join(lines))
         given["vectors"] = "words.txt"
-    settings = model.resolve(given)
     resources = {}
+    if model.accepts("encoder"):
+        given["encoder"] = str(build_encoder(folder / "tiny", KEYWORDS + FILLERS))
+        resources["encoder"] = [Embeddings.open(given["encoder"], folder, dataset)]
+    settings = model.resolve(given)
     if "vectors" in settings:
         resources["vectors"] = [Vectors(vector_source(settings["vectors"], folder), dataset)]
     return Config(model, settings, FoldedData(dataset, assign_folds(dataset, 3, 0)), resources)
@@ -174,7 +179,7 @@ def test_a_copy_repeats_a_trial_after_other_trials(config, outcome):
 
 def test_the_seed_matters_unless_it_says_otherwise(config, outcome):
     other = run(config, seed=2)
-    if config.model.deterministic:
+    if config.model.is_deterministic(config.settings):
         assert_same(other, outcome)
     else:
         assert not np.array_equal(other.probabilities, outcome.probabilities)
@@ -190,7 +195,9 @@ def test_it_leaves_what_trials_share_alone_and_prints_nothing(config, capfd):
     def shared():
         tokens = corpus_of(config.data.dataset).tokens.ids.tobytes()
         words = corpus_of(config.data.dataset).vocabulary
-        vectors = [one.rows(words).vectors.tobytes() for one in config.all_resources]
+        vectors = [one.rows(words).vectors.tobytes() for one in config.resources.get("vectors", ())]
+        texts = config.data.dataset.texts
+        vectors += [embed(texts).tobytes() for embed in config.resources.get("encoder", ())]
         return (
             copy.deepcopy(config.settings),
             replace(config.data.dataset).fingerprint,

@@ -56,17 +56,17 @@ def test_a_budget(project, job):
 
 
 def test_the_printed_command_settles_it_and_a_narrower_study_is_warned(project, job):
-    found = project.train(job([1.5, 0.1, 0.2, 0.3], replicates=6))
+    found = project.train(job([1.7, 0.1, 0.2, 0.3], replicates=6))
     assert found["results"][1]["verdict"] == "undecided"
-    assert found["to_settle"] in " ".join(project.call("report", "study").stdout.split())
+    assert found["to_settle"] in re.sub(r"[\s\\]+", " ", project.call("report", "study").stdout)
     settled = project.train(*shlex.split(found["to_settle"])[2:])
     assert settled["results"][1]["verdict"] == "better"
 
-    narrow = project.train(job([1.5], replicates=6))
+    narrow = project.train(job([1.7], replicates=6))
     assert narrow["results"][1]["verdict"] == "better"
     warnings = " ".join(narrow["warnings"])
-    assert "x=1.5 rests on having dropped 3 levels" in warnings
-    assert re.search(r"The store has \d+ more replicates of x=1.5", warnings)
+    assert "x=1.7 rests on having dropped 3 levels" in warnings
+    assert re.search(r"The store has \d+ more replicates of x=1.7", warnings)
 
 
 def test_the_how_to_page(project, monkeypatch):

@@ -53,9 +53,10 @@ def test_a_command_is_studied_tuned_reported_and_exported(job):
 
     found = job.json("tune", "study.yaml", "--configs", 4, "--in-process")
     assert (found["verdict"], found["seeds"]["fresh"]) == ("better", 5)
-    assert job.json("tune", "study.yaml", "--configs", 4, "--in-process")["trained"] == 0
+    again = job.json("tune", "study.yaml", "--configs", 4, "--in-process")
+    assert (again["trained"], again["cost"]["reused_trials"]) == (0, found["cost"]["trials"])
     (stored,) = job.json("report", "study.yaml")["searches"]
-    assert stored == {key: found[key] for key in stored}
+    assert stored == {key: found[key] for key in stored} | {"cost": again["cost"]}
     assert "5 fresh seeds" in (job.folder / found["html"]).read_text()
     run = job.runs("search")[0].data
     assert (run.metrics["estimate"], run.tags["verdict"]) == (found["estimate"], "better")

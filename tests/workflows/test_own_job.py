@@ -58,7 +58,7 @@ def test_only_an_edit_of_the_script_reruns_it(studied):
     (moved := studied.folder / "moved").mkdir()
     for name in ("train.py", "train.yaml"):
         (studied.folder / name).rename(moved / name)
-    assert studied.json("plan", "moved/train.yaml")["done"] == 15
+    assert studied.json("plan", "moved/train.yaml")["done"] == 18
     studied.write("moved/train.py", SCRIPT.replace("0.9", "0.8"))
     assert studied.json("plan", "moved/train.yaml")["done"] == 0
 

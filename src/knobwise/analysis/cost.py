@@ -40,13 +40,11 @@ class Cost:
 
     @property
     def text(self) -> str:
-        total = _both(self.core_hours, self.gpu_hours)
+        total = f"{_both(self.core_hours, self.gpu_hours)} for {counted(self.trials, 'trial')}"
         if self.reused_trials in (0, self.trials):
-            reused = f"{'All of it' if self.reused_trials else 'Nothing'} was"
-        else:
-            part = _both(self.reused_core_hours, self.reused_gpu_hours if self.gpu_hours else None)
-            reused = f"Of that, {part} ({counted(self.reused_trials, 'trial')}) were"
-        return f"{total} for {counted(self.trials, 'trial')}. {reused} reused from earlier runs."
+            return f"{total}, {'all' if self.reused_trials else 'none'} reused."
+        part = _both(self.reused_core_hours, self.reused_gpu_hours if self.gpu_hours else None)
+        return f"{total}. Of that, {part} ({counted(self.reused_trials, 'trial')}) were reused."
 
 
 def hours_text(hours: float) -> str:

@@ -177,7 +177,7 @@ class Remedy:
     """What would settle a comparison."""
 
     more_replicates: int | None
-    """With so many a verdict is as likely as not. None if replicates alone will hardly do."""
+    """So many would do if the figures stayed as they are. They will not, so no text gives it."""
     text: str
     """A phrase that `would tell` can follow: `2 to 12 more replicates`, `only more data`."""
     more_replicates_range: tuple[int, int | None] | None = None

@@ -29,7 +29,7 @@ def texts_of(given: Any, column: Name | None = None) -> list[str]:
     if isinstance(given, np.ndarray):
         given = given.tolist()
     if isinstance(given, str):
-        return [given]
+        given = [given]
     if isinstance(given, Mapping):
         given = pd.DataFrame({name: pd.Series(texts_of(cells)) for name, cells in given.items()})
     if isinstance(given, bytes) or not isinstance(given, Iterable):

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from knobwise.analysis.report.wording import Figures
 from knobwise.analysis.selection.record import Search
@@ -48,6 +48,8 @@ class Tune(SearchDesign):
     """A config of each model that it may try."""
     configs: int
     keys: TuneKeys
+    section: dict[str, Any]
+    """`keys` as they were given, with the space."""
 
     @classmethod
     def of(cls, suite: Suite, configs: int | None = None, seconds: float | None = None) -> "Tune":
@@ -69,7 +71,12 @@ class Tune(SearchDesign):
         keys = study.keys.tune.model_copy(update={"space": {}})
         configs = configs or (_MOST_CONFIGS if seconds else keys.configs or _CONFIGS)
         models = list(examples.values())
-        return cls(context, seconds, design, factors, space, models, configs, keys)
+        section = study.tune_section
+        return cls(context, seconds, design, factors, space, models, configs, keys, section)
+
+    @property
+    def study_keys(self) -> dict[str, Any]:
+        return super().study_keys | {"tune": self.section}
 
     @property
     def flags(self) -> list[str]:

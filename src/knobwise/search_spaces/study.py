@@ -109,6 +109,12 @@ class Study:
         study = _by_name(resolved)
         return Manifest(keys.name, study, self.command, metric.name, margin, goal=metric.goal)
 
+    @property
+    def tune_section(self) -> dict[str, Any]:
+        """The keys under `tune` that were given, as plain data."""
+        tune = self.keys.tune
+        return _by_name({key: value for key, value in tune if key in tune.model_fields_set})
+
     def _metric_for(self, datasets: Sequence[Dataset], metric: str) -> str:
         """The study's metric, or the default of its task. Its data sets must have one task."""
         error = self.document.error

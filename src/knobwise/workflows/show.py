@@ -28,13 +28,15 @@ def study_keys(study: Any) -> dict[str, Any]:
 
 
 def _stored_keys(store: Store, name: str) -> tuple[list[str], dict[str, Any]]:
-    if not any(one.name == name and one.has_run for one in store.studies()):
-        for search in stored_searches(store, name):
-            if "keys" in search:  # release 0.1.0 did not store them
-                return _runnable(search["command"], decode(search["keys"]))
+    """A manifest has no `tune` section, so that is the newest search's."""
+    # Release 0.1.0 did not store a search's keys.
+    search = next((one for one in stored_searches(store, name) if "keys" in one), None)
+    searched = decode(search["keys"]) if search else {}
+    if search and not any(one.name == name and one.has_run for one in store.studies()):
+        return _runnable(search["command"], searched)
     manifest, _ = store.manifest(name)
     if not isinstance(manifest, SuiteManifest):
-        return _runnable(manifest.command, manifest.study)
+        return _runnable(manifest.command, manifest.study | {"tune": searched.get("tune")})
     files = {one: store.location.report_path(one).stem + ".yaml" for one in manifest.include}
     notes = [f"  knobwise show {shlex.quote(one)} > {file}" for one, file in files.items()]
     keys = {"name": name, "include": list(files.values())}

@@ -54,7 +54,7 @@ def run_search(
     report = Report(search.study, [], searches=[search])
     html = report.to_html()
     stored = TypeAdapter(Search).dump_python(search.with_settings(encode), mode="json")
-    stored["keys"] = encode(design.context.manifest.study)  # for `show`
+    stored["keys"] = encode(design.study_keys)
     tracker.search_runs.publish(stored, search_publication(search, html))
     path = tracker.location.report_path(f"{search.study}-{search.verb}")
     write_file(path, html)

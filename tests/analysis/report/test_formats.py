@@ -19,14 +19,20 @@ from knobwise.analysis.report import Report, escaping
 from knobwise.errors import InputError
 from tests.analysis.report import awkward
 from tests.analysis.simulate import FACTORS, config_of, lose, simulate
+from tests.designs.surfaces import report_of, study_of
 
 FIELDS = {
-    "report": "study metric trials cost answer warnings results factors failures searches",
+    "report": """study metric trials cost answer warnings results factors interactions effects
+        to_settle failures searches""",
     "result": """study data across model factor level metric config settings replicates mean min
         max sd seconds parameters per_million_parameters
         difference interval seed_interval p_value verdict remedy
         more_replicates paired_replicates wrong_way wrong_way_one_fold noise guessing trials
-        problem evidence goal""",
+        problem evidence goal stopped retuned more_replicates_range among_best""",
+    "interaction": """study metric data across problem replicates difference interval p_value
+        verdict remedy averaged_over factors levels""",
+    "effect": """study metric data across problem replicates difference interval p_value verdict
+        remedy averaged_over factor level""",
     "factor": "study data across metric rank factor best worst span advice can_hurt",
     "failure": "cause details trials",
     "failed trial": "study data level trial replicate fold",
@@ -37,7 +43,10 @@ COLUMNS = {
         more_replicates paired_replicates wrong_way wrong_way_one_fold noise_seeds noise_folds
         noise_examples guessing seconds parameters per_million_parameters
         trials_planned trials_finished trials_failed
-        trials_missing problem config settings evidence goal""",
+        trials_missing problem config settings evidence goal
+        stopped retuned more_replicates_range_low more_replicates_range_high among_best""",
+    "interactions": """study data across metric factors levels replicates difference interval_low
+        interval_high p_value verdict remedy averaged_over problem""",
     "factors": """study data across factor metric rank advice can_hurt span best_level best_gain
         best_interval_low best_interval_high worst_level worst_gain worst_interval_low
         worst_interval_high""",
@@ -58,12 +67,21 @@ def report(record):
     return Report("s", [record])
 
 
+@pytest.fixture(scope="module")
+def designed():
+    keys = {"baseline": {"a": 0, "b": 0}, "factors": {"a": [1], "b": [2]}, "retune": {"c": [1, 2]}}
+    keys |= {"design": "grid", "replicates": "auto", "max_replicates": 8}
+    return report_of(study_of(lambda a, b, c: a + b + 3 * c, 1, **keys))
+
+
 def test_the_json_fields_are_pinned(report):
     data = report.to_json()
     found = {
         "report": [data],
         "result": data["results"],
         "factor": data["factors"],
+        "interaction": data["interactions"],
+        "effect": data["effects"],
         "failure": data["failures"],
         "failed trial": data["failures"][0]["trials"],
     }
@@ -83,7 +101,7 @@ def test_json_holds_the_findings(report):
     assert maps["seed_interval"] == list(row.comparison.seed_interval)
     failed = data["failures"][0]["trials"][0]
     assert (failed["replicate"], failed["fold"]) == (1, 3)
-    assert [factor["data"] for factor in data["factors"]][2:4] == [None, "a"]
+    assert [factor["data"] for factor in data["factors"]][3:5] == [None, "a"]
 
 
 def test_each_result_names_its_evidence(report):
@@ -99,10 +117,10 @@ def test_json_is_strict_even_with_an_infinite_setting():
 
 
 @pytest.mark.parametrize("table", COLUMNS)
-def test_csv_and_frames_are_the_same_pinned_table(report, table):
+def test_csv_and_frames_are_the_same_pinned_table(report, designed, table):
     frame = report.frame(table)
     assert list(frame.columns) == COLUMNS[table].split()
-    assert frame.notna().any().all(), "a column is never filled"
+    assert pd.concat([frame, designed.frame(table)]).notna().any().all(), "a column is never filled"
     read = pd.read_csv(io.StringIO(report.to_csv(table)))
     assert list(read.columns) == list(frame.columns)
     numbers = frame.select_dtypes("number")

@@ -236,4 +236,4 @@ def test_a_comparison_waits_for_all_its_configs():
     outputs = dict.fromkeys(["baseline", "a", "b", "both"], wrong_on(truth, [1], [2]))
     record = with_comparison(record_of(truth, **outputs), *INTERACTION)
     row = row_of(analyse(lose(record, "knob", "b")), "x, y")
-    assert (row.comparison, row.problem) == (None, "another of its configs has no whole replicate")
+    assert (row.comparison, row.problem) == (None, "one of its configs has no whole replicate")

@@ -85,7 +85,8 @@ def test_a_level_that_changes_no_score_is_the_same_unless_that_may_be_luck():
 def test_only_replicates_are_offered_as_a_remedy_for_runs():
     assert compared(baseline=BASE, level=LOWER[::-1] + 0.1).remedy.more_replicates > 0
     hopeless = compared(baseline=BASE, level=BASE[::-1] + 1e-4)
-    assert hopeless.remedy.text == "over 100 more replicates"
+    assert hopeless.remedy.text == "at least 8 more replicates, perhaps over 100,"
+    assert hopeless.remedy.more_replicates is None
 
 
 def test_items_are_paired_by_id_in_any_order():

@@ -6,15 +6,15 @@ from tests.exported.making import FILLERS, TOPICS
 from tests.text.vectors.conftest import cache  # noqa: F401
 
 
-def build_encoder(folder):
-    """A BERT of one random layer that knows the words of `topics`, with every kind of module."""
+def build_encoder(folder, words):
+    """A BERT of one random layer that knows these words, with every kind of module."""
     import torch
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer import modules
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *" ".join(TOPICS.values()).split()]
-    ids = {word: number for number, word in enumerate([*words, *FILLERS])}
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    ids = {word: number for number, word in enumerate([*special, *words])}
     sizes = {"hidden_size": 32, "intermediate_size": 8, "max_position_embeddings": 16}
     torch.manual_seed(0)
     config = BertConfig(vocab_size=len(ids), num_hidden_layers=1, num_attention_heads=2, **sizes)
@@ -28,7 +28,8 @@ def build_encoder(folder):
 
 @pytest.fixture(scope="session")
 def _built(tmp_path_factory):
-    return build_encoder(tmp_path_factory.mktemp("encoder") / "tiny")
+    words = [*" ".join(TOPICS.values()).split(), *FILLERS]
+    return build_encoder(tmp_path_factory.mktemp("encoder") / "tiny", words)
 
 
 @pytest.fixture

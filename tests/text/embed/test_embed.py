@@ -214,13 +214,15 @@ def test_the_winner_of_a_first_study_is_named_tuned_and_exported(model, here, mo
 
     monkeypatch.setattr(starter, "_what_can_be_had", lambda _: ("random", "tiny"))
     weak = ["baseline.epochs=1", "baseline.maps=1", "baseline.dropout=0.99", "factors.maps=[2]"]
-    weak += ["factors.regions=null", "factors.model.linear=null", "folds=3", "replicates=1"]
+    weak += ["factors.regions=null", "folds=3", "replicates=1"]
+    weak += ["factors.model={embed: {model: embed, encoder: tiny}}"]
     report = here.train("topics.csv", *(f"--set={one}" for one in weak))
     assert report["answer"][0].startswith("Use embed")
     assert knobwise.export("topics.yaml", "model")["model"] == "embed"
 
     search = here.json("tune", "topics.yaml", "--configs=3", "--in-process")
-    assert [one["model"] for one in search["proposals"]] == ["cnn", "embed", "embed", "embed"]
+    tried = [one["params"].get("model", "cnn") for one in search["proposals"]]
+    assert [name.startswith("embed") for name in tried] == [False, True, True, True]
     found = knobwise.export("topics.yaml", "model")
     assert (found["model"], found["chosen_by"]) == ("embed", "tune")
     assert sorted(encoded) == sorted(set(topics().texts))

@@ -120,9 +120,12 @@ class Estimate:
 
     def significant(self, alpha: float) -> bool:
         """Whether the interval at `alpha` leaves out zero, on enough disagreements to say so."""
-        all_one_way = 2.0 ** (1 - self.disagreements)  # the least p-value of an exact sign test
-        is_possible = all_one_way <= self._at_this_look(alpha, self._lasting)
-        return is_possible and self.cautious_half_width(alpha) < abs(self.difference)
+        size = abs(self.difference)
+        return self.disagrees_enough(alpha) and self.cautious_half_width(alpha) < size
+
+    def disagrees_enough(self, alpha: float) -> bool:
+        """Whether an exact sign test could reach `alpha`, if all disagreements went one way."""
+        return 2.0 ** (1 - self.disagreements) <= self._at_this_look(alpha, self._lasting)
 
     def p_value(self) -> float:
         """The least `alpha` at which the difference is significant, down to 1e-15."""

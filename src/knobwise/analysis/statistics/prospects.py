@@ -90,7 +90,17 @@ class Prospects:
             return only_data if self.needs_data else Remedy(None, f"more data, or {over}")
         low, high = fewest(_UNLIKELY) or 1, fewest(_LIKELY)
         text = _range_text(low, high, found.seeds_only)
-        return Remedy(fewest(0.5), text, (low, high), high or fewest(0.8 * most))
+        return Remedy(self._if_unchanged(), text, (low, high), high or fewest(0.8 * most))
+
+    def _if_unchanged(self) -> int | None:
+        """The fewest more that would do if the difference and the variances stayed as they are."""
+        found = self.estimate
+
+        def is_enough(more: int) -> bool:
+            return bool(self._chance_after(found.projected(found.squares.count + more), 0.0))
+
+        more = bisect_left(range(MOST_MORE_REPLICATES + 1), True, lo=1, key=is_enough)
+        return more if more <= MOST_MORE_REPLICATES else None
 
     @property
     def _depends_on_seeds(self) -> bool:
@@ -102,7 +112,9 @@ class Prospects:
         size, near = abs(then.difference), max(self.margin - then.reach(), 0.0)
         if not drift:
             return float(size < near or then.significant(self.alpha))
-        far = max(then.cautious_half_width(self.alpha), near)
+        far = math.inf
+        if then.disagrees_enough(self.alpha):
+            far = max(then.cautious_half_width(self.alpha), near)
 
         def within(limit: float) -> float:
             return float(ndtr((limit - size) / drift) - ndtr((-limit - size) / drift))

@@ -105,6 +105,9 @@ class BestEstimate(Estimate):
             for each in (self.lower, self.upper)[side]
         )
 
+    def disagrees_enough(self, alpha: float) -> bool:
+        return self.lower[0].disagrees_enough(alpha / self.picks[self.difference < 0])
+
     def projected(self, replicates: int) -> "BestEstimate":
         """The leaders alone, with the seeds' variance that this estimate has."""
         first = replace(self.lower[0], squares=self.squares, looks=self.looks)

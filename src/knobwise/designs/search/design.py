@@ -1,6 +1,7 @@
 """The base class of the designs that search for one best config."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from knobwise.analysis.selection.record import Search
 from knobwise.designs.design import Design
@@ -21,6 +22,11 @@ class SearchDesign(Design[Search]):
     def flags(self) -> list[str]:
         """Those of its command, other than --budget."""
         return []
+
+    @property
+    def study_keys(self) -> dict[str, Any]:
+        """For `show`."""
+        return self.context.manifest.study
 
     @property
     def requirements(self) -> list[str]:

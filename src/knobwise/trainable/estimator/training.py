@@ -1,6 +1,7 @@
 """How `boosting` and `linear-table` are fitted."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -83,4 +84,12 @@ def _fit(pipeline: Callable[[pd.DataFrame], Pipeline], trial: Trial) -> Result:
     table, kinds = expanded(table_of(examples))
     estimator = pipeline(table).fit(table, examples.targets)
     fitted = Fitted(estimator, "table", kinds, range(len(trial.classes)))
-    return fitted.result(table_of(trial.test), trial.classes)
+    result = fitted.result(table_of(trial.test), trial.classes)
+    return replace(result, parameters=_parameters(estimator[-1]))
+
+
+def _parameters(learner: Any) -> int:
+    """A linear model's weights, or the nodes of all the trees."""
+    if hasattr(learner, "coef_"):
+        return learner.coef_.size + learner.intercept_.size
+    return sum(len(tree.nodes) for trees in learner._predictors for tree in trees)
