@@ -1,14 +1,16 @@
 """A real MLflow server on loopback, which serves its artifacts."""
 
 import os
+import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 
-from knobwise.tracking import Location, Store
+from knobwise.tracking import Location
 from tests.project import wait_until
 
 
@@ -19,15 +21,20 @@ def _answers(port):
 
 
 @contextmanager
-def mlflow_server(folder):
-    """Its address. Its tables are those of a new embedded store, as they are quick to make."""
-    database = Store.open(Location(folder)).location.uri
+def mlflow_server(folder, like):
+    """Its address. It starts with a copy of an embedded store, which is far quicker to fill."""
+    shutil.copytree(like.home, folder)
+    database = Location(folder).uri
+    with closing(sqlite3.connect(folder / "mlflow.db")) as tables, tables:
+        for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+            moved = f"UPDATE {table} SET {column} = replace({column}, ?, 'mlflow-artifacts:')"
+            tables.execute(moved, [like.artifacts.as_uri()])
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true"}
     quiet |= {"MLFLOW_MODEL_CATALOG_URI": "", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     words = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)]
-    words += ["--backend-store-uri", database, "--artifacts-destination", str(folder / "served")]
+    words += ["--backend-store-uri", database, "--artifacts-destination", str(folder / "artifacts")]
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(
             words, cwd=folder, env=os.environ | quiet, stdout=log, stderr=log

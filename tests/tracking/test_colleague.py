@@ -2,7 +2,7 @@
 
 import re
 import signal
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 from playwright.sync_api import expect
@@ -16,10 +16,21 @@ pytestmark = pytest.mark.timeout(600)
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("server")
-    with mlflow_server(folder) as address:
-        yield address, folder / "served"
+def large(tmp_path_factory):
+    """A study of 300 trials, of which one level's fail."""
+    project = Project(tmp_path_factory.mktemp("large"), rows=200)
+    factors = {"noise": [0.01, 0.2, 0.3, 0.4], "fail": [True]}
+    study = project.study("reviews.yaml", factors=factors, replicates=10, folds=5)
+    project.found = project.train(study, status=1)
+    assert project.found["trials"]["planned"] == 300
+    return project
+
+
+@pytest.fixture(scope="module")
+def server(large, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server") / "store"
+    with mlflow_server(folder, like=large.location) as address:
+        yield address, folder / "artifacts"
 
 
 @pytest.fixture(params=["embedded", "server"])
@@ -33,16 +44,13 @@ def project(request, tmp_path):
 
 
 @contextmanager
-def home_page(project):
-    if not project.location.embedded:
-        yield project.location.uri
-        return
+def served(project):
     process = project.start("ui", "--port", 0, "--no-browser")
     try:
         yield re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
     finally:
         process.send_signal(signal.SIGINT)
-    assert project.finish(process, 130).stderr.count("\n") <= 2
+    assert project.finish(process, 130).stderr.split() == ["Interrupted."]
 
 
 @contextmanager
@@ -54,25 +62,23 @@ def opened(tab, link):
     new.value.close()
 
 
-def test_from_the_home_page_to_the_answer_and_all_the_rest(project, page):  # noqa: F811
-    factors = {"noise": [0.01, 0.2, 0.3, 0.4], "fail": [True]}
-    study = project.study("reviews.yaml", factors=factors, replicates=10, folds=5)
-    found = project.train(study, status=1)
-    assert found["trials"]["planned"] == 300
+def test_from_the_home_page_to_the_answer_and_all_the_rest(project, large, page):  # noqa: F811
     page.context.set_default_timeout(60_000)
     expect.set_options(timeout=60_000)
-    with home_page(project) as address:
+    location = project.location
+    with served(large) if location.embedded else nullcontext(location.uri) as address:
         page.goto(address)
         page.get_by_role("link", name="reviews", exact=True).click()
         page.locator("[data-component-id$='metadata_editor.expand_button']").click()
-        for sentence in found["answer"][:3]:
+        for sentence in large.found["answer"][:3]:
             expect(page.get_by_role("listitem").filter(has_text=sentence)).to_be_in_viewport()
 
         with opened(page, "Report") as tab:
             report = tab.frame_locator("iframe")
             expect(report.get_by_text("Tune noise:")).to_be_visible()
-            report.get_by_role("link", name="Reproduce it").click()
-            expect(report.get_by_role("heading", name="Reproduce it")).to_be_in_viewport()
+            report.get_by_text("Which trials failed or are missing").click()
+            expect(report.locator(".cause").get_by_text("the model broke").first).to_be_visible()
+            expect(report.locator("a[href^='#']")).to_have_count(0)  # they do nothing in here
 
         with opened(page, "The first of them") as tab:
             expect(tab.get_by_text("Failed: ValueError: the model broke")).to_be_visible()
@@ -122,7 +128,7 @@ def test_deleting_a_study_leaves_those_that_share_its_trials(project, monkeypatc
     assert re.search(r"Do not delete.*\[second\]", note)
     assert predictions() == others + 16
 
-    assert "Kept for second: 8 trials" in project.call("delete", "first", status=130).stderr
+    assert "Kept for second: 8 trials" in project.call("delete", "first", status=1).stderr
     for method in ("_parents", "hand_over", "_remove_files"):
         cut_off(deletion.Deletion, method)
         assert report() == before

@@ -1,5 +1,6 @@
 """MLflow's UI on the store, served by this process alone."""
 
+import logging
 import os
 import socket
 import warnings
@@ -35,6 +36,9 @@ def serve_ui(store: Store, port: int, ready: Callable[[str], None]) -> None:
     os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = store.location.artifacts.as_uri()
     with warnings.catch_warnings(action="ignore"):  # of MLflow's own deprecated imports
         from mlflow.server.fastapi_app import app
+
+    # The browser is told of its errors, among which are mere probes for optional features.
+    logging.getLogger("mlflow.server.handlers").setLevel(logging.CRITICAL)
 
     async def without_assistant(scope: Any, receive: Any, send: Any) -> None:
         is_refused = scope.get("path", "").startswith(_ASSISTANT)

@@ -51,8 +51,10 @@ def unfinished(trials: Progress) -> list[Statement]:
 def study_answer(study: Findings) -> list[Statement]:
     """One study's answer: what to tune, what to leave and what is undecided."""
     together = [*best_answer(study), *interaction_answer(study)]
-    answer = model_answer(study) + [one for one in together if one.kind in ("tune", "small")]
-    answer += _factor_advice(study) + (_factor_advice(study.across) if study.across else [])
+    model = model_answer(study)
+    answer = model + [one for one in together if one.kind in ("tune", "small")]
+    answer += [one for one in _factor_advice(study) if not (model and one.lead == "Tune model:")]
+    answer += _factor_advice(study.across) if study.across else []
     answer += [one for one in together if one not in answer]
     return [*answer, Statement("context", "", _baseline(study)), *_wrong_way(study), *effort(study)]
 

@@ -24,7 +24,8 @@ def _auto(study: Findings) -> str | None:
     if not (manifest.looks and counts) or study.trials.missing:
         return None
     if min(counts) == max(counts):
-        given = f"Every config got {count(counts[0], 'replicate')}"
+        which = "" if len(counts) == len(manifest.configs) else " that depends on the seed"
+        given = f"Every config{which} got {count(counts[0], 'replicate')}"
     else:
         given = f"Configs got {min(counts)} to {max(counts)} replicates, as each needed"
     return f"{given}. The intervals allow for looking after {join_names(map(str, manifest.looks))}."

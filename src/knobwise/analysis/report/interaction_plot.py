@@ -46,6 +46,7 @@ def _plot(study: Findings, place: str, members: Sequence[Interaction]) -> svg.Pl
             bars[row, column, :2] = added[row, column] + np.array(one.comparison.interval or np.nan)
             interacts[row, column] = one.verdict == "interacts"
 
+    bars = bars.clip(*study.metric.definition.bounds)
     axes = svg.new_axes()
     width = (svg.WIDTH - svg.LEFT - svg.RIGHT) / len(ticks) - 4
     axes.set_xticks(range(len(ticks)), [svg.shorten(name, width) for name in ticks])

@@ -75,6 +75,8 @@ def _on_one_panel(panel: Panel, metric: Metric) -> Statement:
         rest += "is more than noise." if is_proven(row) else "may be noise."
         if others:
             rest += f" It is not tested against the other models: {scores}."
+        if any(not is_other_model(one, panel) for one in panel.rows[1:]):
+            rest += f" The advice on settings is for {_name(baseline)}."
     if row is baseline or is_proven(row):
         return Statement("tune" if _is_settled(row, panel) else "undecided", f"Use {name}:", rest)
     return Statement("undecided", f"Use {name}, the better bet:", rest)
