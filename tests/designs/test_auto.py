@@ -2,12 +2,18 @@
 
 import ast
 import re
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from benchmarks import designs
 from knobwise import InputError
-from knobwise.records import planned_looks
+from knobwise.analysis.statistics.anova import MeanSquares
+from knobwise.analysis.statistics.intervals import Estimate
+from knobwise.analysis.statistics.items import Items
+from knobwise.analysis.statistics.prospects import Prospects
+from knobwise.records import Truth, planned_looks
 from tests.designs.quick import QuickRunner, table, work_for
 from tests.designs.surfaces import by_level, report_of, said, studied, study_of
 
@@ -134,3 +140,13 @@ def test_refusals(keys, message):
 )
 def test_studies_with_nothing_to_find_seldom_find_something(part, kind):
     assert designs.false_share(part, kind, 40) <= 12.5  # 6%, and two standard errors
+
+
+def test_a_lasting_part_that_a_few_noisy_examples_suggest_does_not_stop_it():
+    """The mean squares of a random regression tree, which sixteen replicates showed better."""
+    items = Items(Truth((), np.zeros(240), np.arange(240) % 3, np.arange(240)))
+    squares = MeanSquares(2, 2163, 1294, 1108, 233, 4.5)
+    found = Estimate(-4.07, items, squares, False, 0.0, 240, looks=(2, 4, 8, 16))
+    assert Prospects(found, 0.27, 0.05).is_worth(16)
+    steady = replace(found, squares=replace(squares, examples_df=237, examples=2500))
+    assert not Prospects(steady, 0.27, 0.05).is_worth(16)

@@ -5,7 +5,8 @@ import math
 import pytest
 
 from knobwise import InputError
-from tests.designs.quick import QuickRunner, tune
+from knobwise.workflows.summary import study_summary
+from tests.designs.quick import QuickRunner, table, tune, work_for
 from tests.designs.surfaces import by_level, report_of, said, studied, study_of
 
 KEYS = {"baseline": {"lr": 0.01, "batch": 32}, "factors": {"lr": [0.1], "batch": [256]}}
@@ -120,3 +121,34 @@ def test_the_best_of_many_equal_candidates_is_not_flattered():
 def test_refusals(keys, message):
     with pytest.raises(InputError, match=message):
         study_of(needs_both, **KEYS | keys)
+
+
+def test_an_across_value_that_wins_only_with_another_level_is_not_dismissed():
+    keys = {"baseline": {"lr": 0.001}, "factors": {"lr": [0.1]}}
+    answer = said(studied(optimisers, across={"optimiser": ["adam", "sgd"]}, **keys))
+    assert "Highest: lr=0.1 with optimiser=sgd scores 10" in answer
+    assert "Leave optimiser" not in answer
+
+
+def test_a_search_after_retune_says_if_its_baseline_is_not_at_its_best():
+    def search(**baseline):
+        keys = FAIR | {
+            "baseline": {"optimiser": "adam", **baseline},
+            "retune": {"lr": [1.0, 0.001]},
+        }
+        report_of(study_of(optimisers, **keys), runner := QuickRunner())
+        return tune(study_of(optimisers, **keys), QuickRunner(runner.stored), configs=2)
+
+    assert "has lr=1.0, though the study found it best with lr=0.001" in search().warnings[0]
+    assert not any("found it best" in warning for warning in search(lr=0.001).warnings)
+
+
+def test_a_retuned_setting_keeps_the_models_default_in_a_searchs_baseline():
+    keys = {"factors": {"columns": [4]}, "retune": {"ridge": [1e6, 1.0]}, "folds": 3}
+    search = tune(work_for(table(120, 0, "linear"), **keys), configs=1)
+    assert search.baseline.settings["ridge"] == 1.0
+
+
+def test_the_best_gain_of_a_list_counts_combinations():
+    summary = study_summary(report_of(study_of(needs_both, interactions="all", **KEYS)).contents)
+    assert (summary["best_level"], summary["proven"]) == ("lr=0.1, batch=256", True)

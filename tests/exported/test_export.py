@@ -136,6 +136,7 @@ def test_a_better_config_with_other_across_values_is_named_with_its_options(proj
     assert found["settings"]["noise"] == 0.4
     assert "A config with kind=very good scored better: 100.00% against" in found["reason"]
     assert found["reason"].endswith("use --level 'kind=very good' --level baseline.")
+    assert "its verdict is `better`" in found["reason"]
     better = knobwise.export(study, out, level=["kind=very good", "baseline"])
     assert better["expected"]["score"] == 100
     assert "scored better" not in better["reason"]

@@ -12,6 +12,7 @@ from knobwise.runner import RunProgress
 from knobwise.workflows import live
 from tests.analysis.simulate import simulate
 from tests.project import MODEL, model_that
+from tests.tracking.filling import pending_runs
 
 NOTE = "mlflow.note.content"
 
@@ -172,3 +173,12 @@ def test_refreshing_keeps_to_its_share_of_the_time(fit_seconds, fewest):
         report.update(RunProgress(1000, trained=done, seconds_left=(1000 - done) * fit_seconds))
     assert report.seconds <= 0.02 * clock.now
     assert len(refreshes) >= fewest
+
+
+def test_a_report_says_which_results_wait_in_the_outbox(project):
+    record = simulate({"f": {"a": -5}}, examples=20, replicates=1, folds=2)
+    (left := project.with_empty_store().location.outbox / "left").mkdir(parents=True)
+    pending_runs(project.store, record)[0].save(left / "1.json")
+    assert (
+        "leaves out 1 finished trial still on the way" in project.call("report", "simulated").stderr
+    )

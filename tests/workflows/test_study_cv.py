@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -142,6 +142,7 @@ def test_a_failed_fit_has_no_score():
         ({"refit": len}, {}, "refit"),
         ({"estimator": SVC(kernel="precomputed")}, {}, "precomputed"),
         ({"estimator": StandardScaler()}, {}, "StandardScaler"),
+        ({"estimator": PoissonRegressor(), "param_grid": {"alpha": [1]}}, {}, "own `score`"),
         ({}, {"sample_weight": np.ones(178)}, "sample_weight"),
         ({}, {"y": None}, "unsupervised"),
         ({}, {"y": np.c_[WINE[1], WINE[1]]}, "multioutput"),

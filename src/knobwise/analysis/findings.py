@@ -417,9 +417,12 @@ class Findings:
 
     @cached_property
     def entangled(self) -> set[str]:
-        """The factors that interact with another, or that gain in a combination."""
+        """The factors that interact with another, or that gain in a combination.
+
+        An `across` key that interacts is among them. Its partner is judged with each of its values.
+        """
         pairs = (one.sides for one in self.interactions if one.verdict == "interacts")
-        factors = {x.factor for pair in pairs if not any(y.is_across for y in pair) for x in pair}
+        factors = {x.factor for pair in pairs for x in [y for y in pair if y.is_across] or pair}
         rows = (row for panel in self.panels for row in panel.rows if row.comparison)
         better = (row for row in rows if row.comparison and row.comparison.verdict == "better")
         return factors | {factor for row in better for factor in row.combined}

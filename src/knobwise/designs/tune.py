@@ -107,7 +107,8 @@ class Tune(SearchDesign):
         searched = {axis.name: distribution_to_json(distribution(axis)) for axis in found.axes}
         space = [replace(one, distribution=searched.get(one.name)) for one in found.dimensions]
         search = conclude(holdout, pruner, runner, "tune", space, earlier.summaries())
-        return replace(search, importance=importance)
+        warnings = [*earlier.warnings(), *search.warnings]
+        return replace(search, importance=importance, warnings=warnings)
 
     def _holdout(self, runner: Runner) -> Holdout:
         if not self.context.is_job:

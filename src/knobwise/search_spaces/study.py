@@ -14,7 +14,7 @@ from knobwise.search_spaces.keys import MetricKeys, StudyKeys
 from knobwise.search_spaces.metrics import DEFAULT_FOR_REGRESSION, metric_problem
 from knobwise.search_spaces.places import Place
 from knobwise.search_spaces.resolver import Resolver
-from knobwise.trainable.model import Model
+from knobwise.trainable.model import Model, SettingError
 from knobwise.values import label
 
 
@@ -38,8 +38,10 @@ class Study:
         )
         model = given.model or self._model
         given = replace(given, model=model)
+        defaults = _defaults(model)
         for key, values in self.retune.items():  # the baseline need not give what is retuned
-            given = given.over(values[0]) if model.accepts(key) else given
+            if model.accepts(key) and key not in defaults:
+                given = given.over(values[0])
         return given
 
     @cached_property
@@ -133,6 +135,13 @@ class Study:
         if classes and (margin := self.keys.margin) > 100:
             raise error(("margin",), f"it is in points, so at most 100, but it is {margin:g}.")
         return metric
+
+
+def _defaults(model: Model) -> dict[str, Any]:
+    try:
+        return model.resolve({})
+    except SettingError:  # a command has none
+        return {}
 
 
 def _by_name(value: Any) -> Any:

@@ -23,7 +23,7 @@ from knobwise.search_spaces.config import Config, FoldedData
 from knobwise.search_spaces.given_space import given_space
 from knobwise.tracking import Store
 from knobwise.wording import counted
-from knobwise.workflows.report import searches_of
+from knobwise.workflows.report import searches_of, warn_of_outbox
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,9 @@ def choose(design: StudyDesign, data: FoldedData, store: Store, names: Sequence[
     `names` holds a level's label, values of the study's `across` keys as KEY=NAME, or both.
     """
     manifest, name = design.manifest, data.dataset.name
-    findings = analyse(design.record(store.records))
+    record = design.record(store.records)
+    warn_of_outbox(store, [record])
+    findings = analyse(record)
     panels = [one for one in findings.panels if one.data == name]
     (panel, *others), named = _named(names, panels)
     searches = [] if names else searches_of(store, manifest.name)
@@ -60,7 +62,7 @@ def choose(design: StudyDesign, data: FoldedData, store: Store, names: Sequence[
         else:
             if panel.across.keys() <= {dimension.name for dimension in search.space}:
                 return chosen
-            return _with_better_elsewhere(chosen, others, findings.metric)
+            return _with_better_elsewhere(chosen, others, findings)
     by: ChosenBy
     if named:
         row, by, reason = named, "user", f"You named {named.label}."
@@ -71,7 +73,7 @@ def choose(design: StudyDesign, data: FoldedData, store: Store, names: Sequence[
     if panel.across:
         reason = f"{reason} This is for {panel.title}."
     chosen = Chosen(design.configs[row.config.id], by, reason, _expected(row, panel, findings, by))
-    return _with_better_elsewhere(chosen, others, findings.metric)
+    return _with_better_elsewhere(chosen, others, findings)
 
 
 def _gives_way(search: Search, panel: Panel, findings: Findings) -> bool:
@@ -91,8 +93,9 @@ def _gives_way(search: Search, panel: Panel, findings: Findings) -> bool:
     )
 
 
-def _with_better_elsewhere(chosen: Chosen, others: Sequence[Panel], metric: Metric) -> Chosen:
+def _with_better_elsewhere(chosen: Chosen, others: Sequence[Panel], findings: Findings) -> Chosen:
     """The choice, whose reason names the best config of other `across` values if it is ahead."""
+    metric = findings.metric
     scored = [(row.summary.mean, one, row) for one in others for row in one.rows if row.summary]
     if not scored:
         return chosen
@@ -103,9 +106,15 @@ def _with_better_elsewhere(chosen: Chosen, others: Sequence[Panel], metric: Metr
     own = figures.score(chosen.expected.score) if chosen.expected else "no result"
     levels = [*(f"{key}={value}" for key, value in panel.across.items()), row.label]
     options = " ".join(f"--level {shlex.quote(level)}" for level in levels)
+    tested = "a difference that the study does not test"
+    for keys in findings.across.panels if findings.across else ():
+        for one in keys.rows:
+            is_pair = (one.key, keys.baseline.config.id) == (row.key, chosen.config.id)
+            if is_pair and one.comparison and one.comparison.verdict:
+                tested = f"and its verdict is `{one.comparison.verdict}`"
     note = (
         f"A config with {across_label(panel.across)} scored better: {figures.score(score)} against "
-        f"{own}, a difference that the study does not test. To export it, use {options}."
+        f"{own}, {tested}. To export it, use {options}."
     )
     return replace(chosen, reason=f"{chosen.reason} {note}")
 

@@ -1,5 +1,6 @@
 """`report`: analyse a stored study. It needs the store and nothing else."""
 
+import itertools
 import logging
 import os
 import shlex
@@ -10,11 +11,13 @@ from typing import Any, get_args
 from knobwise.analysis.report import Report
 from knobwise.analysis.selection.record import Search
 from knobwise.errors import InputError
-from knobwise.records import BASELINE, Goal, Manifest
+from knobwise.records import BASELINE, Goal, Manifest, StudyRecord
 from knobwise.tracking import Location, Store
 from knobwise.tracking.history import with_history
+from knobwise.tracking.pending import trials_in_outbox
 from knobwise.tracking.searches import stored_searches
 from knobwise.values import decode
+from knobwise.wording import counted
 from knobwise.workflows.request import starter_name
 
 log = logging.getLogger(__name__)
@@ -48,6 +51,7 @@ def stored_report(study: Any, metric: str | None = None, goal: Goal | None = Non
     if searches and name not in {stored.name for stored in store.studies() if stored.has_run}:
         return Report(name, [], metric, searches)
     records = [with_history(store, record) for record in store.read(name)]
+    warn_of_outbox(store, records)
     _say_which_version(study, [record.manifest for record in records])
     levels = (level for record in records for level in record.manifest.levels)
     baselines = {level.config for level in levels if level.factor == BASELINE}
@@ -55,6 +59,23 @@ def stored_report(study: Any, metric: str | None = None, goal: Goal | None = Non
     if len(current) < len(searches):
         log.warning("A search is left out, as it had other data or another baseline.")
     return Report(name, records, metric, current, goal)
+
+
+def warn_of_outbox(store: Store, records: Sequence[StudyRecord]) -> None:
+    waiting = trials_in_outbox(store.location)
+    unread = {
+        trial
+        for record in (records if waiting else ())
+        for config in record.manifest.configs.values()
+        for trial in itertools.chain(*config.trials)
+        if trial in waiting and trial not in record.outcomes
+    }
+    if unread:
+        log.warning(
+            "This leaves out %s still on the way to MLflow. If the study's run has ended, run it "
+            "again: that delivers them.",
+            counted(len(unread), "finished trial"),
+        )
 
 
 def report_of(store: Store, name: str) -> Report:

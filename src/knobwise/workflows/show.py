@@ -11,7 +11,8 @@ from knobwise.values import decode
 from knobwise.wording import printable
 from knobwise.workflows.report import open_store, stored_name
 
-_PATHS = "Its paths start at the folder of the file that was run, so save it there."
+_PATHS = "Its paths start at the folder where its own study file was, so save it there."
+_SUITE = "A suite. Save each study in the folder where its file was, and put that into `include`:"
 _OBJECTS = "It was run from Python. A frame or a function is given by its name: put a path there."
 
 
@@ -40,7 +41,7 @@ def _stored_keys(store: Store, name: str) -> tuple[list[str], dict[str, Any]]:
     files = {one: store.location.report_path(one).stem + ".yaml" for one in manifest.include}
     notes = [f"  knobwise show {shlex.quote(one)} > {file}" for one, file in files.items()]
     keys = {"name": name, "include": list(files.values())}
-    return ["A suite. Save its studies beside it:", *notes], keys
+    return [_SUITE, *notes], keys
 
 
 def _runnable(command: str, study: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:

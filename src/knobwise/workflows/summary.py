@@ -53,8 +53,13 @@ def _scores(study: Findings) -> dict[str, Any]:
     means = [panel.baseline.summary.mean for panel in study.panels if panel.baseline.summary]
     levels = [
         (f"{factor.factor}={factor.best.level}", factor.best.gain, factor.advice == "tune")
-        for factor in study.factors
+        for factor in study.ranking
         if factor.best
+    ]
+    levels += [
+        (row.label, gain(found.difference, study.metric), found.verdict == "better")
+        for row in (study.panels[0].rows if len(study.panels) == 1 else ())
+        if row.combined and (found := row.comparison)
     ]
     best = max(levels, key=lambda level: (level[2], level[1]), default=None)
     is_whole = len(means) == len(study.panels)

@@ -16,7 +16,7 @@ from knobwise.analysis.findings import (
 from knobwise.analysis.report.effort import effort
 from knobwise.analysis.report.statement import MOST_NAMED, Statement, gain_phrase, where
 from knobwise.analysis.report.tables import TOO_SMALL, is_too_small
-from knobwise.analysis.report.together import best_answer, interaction_answer
+from knobwise.analysis.report.together import best_across, best_answer, interaction_answer
 from knobwise.analysis.report.which_model import model_answer
 from knobwise.analysis.report.wording import Figures, count, join_names, percent, setting_text
 from knobwise.analysis.statistics.intervals import ALPHA
@@ -50,22 +50,23 @@ def unfinished(trials: Progress) -> list[Statement]:
 
 def study_answer(study: Findings) -> list[Statement]:
     """One study's answer: what to tune, what to leave and what is undecided."""
-    together = [*best_answer(study), *interaction_answer(study)]
+    together = [*best_answer(study), *best_across(study), *interaction_answer(study)]
     model = model_answer(study)
     answer = model + [one for one in together if one.kind in ("tune", "small")]
-    answer += [one for one in _factor_advice(study) if not (model and one.lead == "Tune model:")]
-    answer += _factor_advice(study.across) if study.across else []
+    advice = _factor_advice(study, study.entangled)
+    answer += [one for one in advice if not (model and one.lead == "Tune model:")]
+    answer += _factor_advice(study.across, study.entangled) if study.across else []
     answer += [one for one in together if one not in answer]
     return [*answer, Statement("context", "", _baseline(study)), *_wrong_way(study), *effort(study)]
 
 
-def _factor_advice(study: Findings) -> list[Statement]:
+def _factor_advice(study: Findings, entangled: set[str]) -> list[Statement]:
     advised = {kind: [f for f in study.factors if f.advice == kind] for kind in _SUITE_ADVICE}
     answer = [_tune(study, factor) for factor in advised["tune"]]
     left = [factor.factor for factor in advised["leave"]]
-    if apart := [name for name in left if name not in study.entangled]:
+    if apart := [name for name in left if name not in entangled]:
         answer.append(_leave(study, apart))
-    if together := [name for name in left if name in study.entangled]:
+    if together := [name for name in left if name in entangled]:
         rest = f" no level of {join_names(together)} can {_more_than_margin(study)}."
         answer.append(Statement("leave", "With the rest at the baseline,", rest))
     answer += _undecided(study, advised["undecided"])

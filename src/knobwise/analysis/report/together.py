@@ -45,6 +45,33 @@ def best_answer(study: Findings) -> list[Statement]:
     return answer
 
 
+def best_across(study: Findings) -> list[Statement]:
+    """On one data set, the highest score, if an interaction puts it with other `across` values."""
+    if len(study.manifest.data_sets) > 1 or not any(
+        one.verdict == "interacts" and any(side.is_across for side in one.sides)
+        for one in study.interactions
+    ):
+        return []
+    scored = [
+        (row.summary.mean, panel, row)
+        for panel in study.panels
+        for row in panel.rows
+        if row.summary
+    ]
+    scored.sort(key=lambda found: -gain(found[0], study.metric))
+    (score, panel, row), first = scored[0], study.panels[0]
+    theirs = [found[0] for found in scored if found[1] is first]
+    if panel is first or not theirs:
+        return []
+    figures = Figures(study.metric)
+    rest = (
+        f" {_name(row)} with {across_label(panel.across)} scores {figures.score(score)}, and the "
+        f"best with {across_label(first.across)} {figures.score(theirs[0])}. Both were picked for "
+        "their scores: `retune` tests best against best."
+    )
+    return [Statement("small", "Highest:", rest)]
+
+
 def _name(row: Row) -> str:
     return "the baseline" if row.is_baseline else row.label
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cache
 
-from scipy.special import chdtri, ndtr
+from scipy.special import chdtri, ndtr, ndtri
 
 from knobwise.analysis.findings import Remedy
 from knobwise.analysis.statistics.intervals import FEW_DF, Estimate
@@ -20,6 +20,8 @@ MOST_MORE_REPLICATES = _MORE[-1]
 _QUANTILES = (0.03, 0.2, 0.5, 0.8, 0.97)
 _WEIGHTS = (0.08, 0.26, 0.32, 0.26, 0.08)
 _COUNTLESS = 10**6
+_FIRST_SOUND_LOOK, _FEW_EXAMPLES = 4, 10
+"""Before that look, a lasting part that rests on so few examples is little more than a guess."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,21 @@ class Prospects:
     def chance(self, replicates: int) -> float:
         """Of a verdict with so many replicates in all, if they are added as `auto` adds them.
 
-        Both the difference and the seeds' variance may turn out otherwise than they look now.
+        The difference, the seeds' variance and the examples' lasting part may all turn out
+        otherwise than they look now.
         """
         now = self.estimate
         squares, df = now.squares, now.seeds().df
         looks = planned_looks(min((*now.looks, squares.count)), replicates)
+        # The standard error that seed noise gives the lasting part, on these same examples.
+        noise = 2 * squares.rest * (squares.rest + 2 * squares.excess)
+        error = math.sqrt(noise / max(squares.examples_df, 1))
         total = 0.0
         for quantile, weight in zip(_QUANTILES, _WEIGHTS, strict=True):
             seeds = max(squares.replicates * df / chdtri(df, quantile), squares.rest)
-            maybe = replace(now, squares=replace(squares, replicates=seeds), looks=looks)
+            examples = max(squares.examples + float(ndtri(quantile)) * error, 0.0)
+            then = replace(squares, replicates=seeds, examples=examples)
+            maybe = replace(now, squares=then, looks=looks)
             drift = math.sqrt(maybe.seeds().value * (1 - squares.count / replicates))
             total += weight * self._chance_after(maybe.projected(replicates), drift)
         return total
@@ -53,7 +61,10 @@ class Prospects:
             return False
         if found.seeds_hidden or found.seeds().df <= FEW_DF:
             return True
-        return found.measurable and self.chance(replicates) >= WORTH_TRYING
+        squares = found.squares
+        is_rough = squares.count < _FIRST_SOUND_LOOK and squares.examples_df < _FEW_EXAMPLES
+        wanted = _UNLIKELY if is_rough else WORTH_TRYING
+        return found.measurable and self.chance(replicates) >= wanted
 
     @property
     def needs_data(self) -> bool:

@@ -70,6 +70,19 @@ class EarlierResults:
             if row.comparison and row.comparison.verdict == "better"
         ]
 
+    def warnings(self) -> list[str]:
+        """A search has one baseline, which may not be at the best that `retune` found for it."""
+        ours, found = self._baseline.settings, self._report.panels[0].baseline.retuned or {}
+        other = {key: value for key, value in found.items() if ours.get(key) != value}
+        if not other:
+            return []
+        now = ", ".join(f"{key}={label(ours.get(key))}" for key in other)
+        best = ", ".join(f"{key}={label(value)}" for key, value in other.items())
+        return [
+            f"The search's baseline has {now}, though the study found it best with {best}. Much of "
+            f"a gain may be no more than that. To see the rest, put {best} under `baseline`."
+        ]
+
     def summaries(self) -> dict[str, Summary]:
         """The study's results, by the id that the same config has in the search."""
         context, panel = self._context, self._report.panels[0]
@@ -87,7 +100,7 @@ class EarlierResults:
         advice: dict[str, str] = {
             one.factor: one.advice for one in self._report.factors if self._is_usable
         }
-        advice |= dict.fromkeys(self._report.entangled if self._is_usable else (), "combine")
+        advice |= dict.fromkeys(self._report.entangled & advice.keys(), "combine")
         open_axes = {factor.name: axis for factor in self._factors if (axis := self._axis(factor))}
         wanted = [name for name in open_axes if advice.get(name) != "leave"]
         if not advice.keys() & wanted:  # an `across` key has no advice

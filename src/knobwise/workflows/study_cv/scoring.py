@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 from sklearn import metrics
+from sklearn.pipeline import Pipeline
 
 from knobwise.errors import InputError, suggest
 from knobwise.records import Outcome
@@ -51,6 +52,22 @@ _OF_NUMBERS = {
     "neg_mean_squared_error": Scoring("rmse", lambda y, p: -metrics.mean_squared_error(y, p)),
     "neg_mean_absolute_error": Scoring("mae", lambda y, p: -metrics.mean_absolute_error(y, p)),
 }
+
+
+_USUAL_SCORES = ("ClassifierMixin", "RegressorMixin", "KNeighborsClassifier", "Dummy")
+"""The classes whose `score` is accuracy or R², by the start of their names."""
+
+
+def check_own_score(estimator: Any) -> None:
+    """With no `scoring`, `GridSearchCV` would go by the estimator's `score`."""
+    while isinstance(estimator, Pipeline):
+        estimator = estimator[-1]
+    method = getattr(type(estimator), "score", None)
+    if method and not getattr(method, "__qualname__", "").startswith(_USUAL_SCORES):
+        raise InputError(
+            f"StudyCV does not support {type(estimator).__name__}'s own `score` method. Name a "
+            "`scoring`, such as 'accuracy' or 'r2'."
+        )
 
 
 def scoring_named(name: Any, labels: np.ndarray, classes: int) -> Scoring:

@@ -25,7 +25,7 @@ from knobwise.wording import counted
 from knobwise.workflows.console import console_logging
 from knobwise.workflows.run import run_study
 from knobwise.workflows.study_cv.design import configs_of, grid_of
-from knobwise.workflows.study_cv.scoring import Scoring, cv_results, scoring_named
+from knobwise.workflows.study_cv.scoring import Scoring, check_own_score, cv_results, scoring_named
 from knobwise.workflows.study_cv.splits import classes_of, folded
 
 _SHOWN = ["factor", "level", "mean", "difference", "interval_low", "interval_high", "verdict"]
@@ -136,6 +136,8 @@ class StudyCV(GridSearchCV):
         return clone(self.estimator).set_params(**clone(params, safe=False))
 
     def _check(self, estimator: Any, scoring: Scoring) -> None:
+        if self.scoring is None:
+            check_own_score(estimator)
         if get_tags(estimator).input_tags.pairwise:
             raise InputError("StudyCV does not support a precomputed kernel or distances.")
         if scoring.needs_probabilities and not hasattr(estimator, "predict_proba"):
