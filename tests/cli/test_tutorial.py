@@ -18,7 +18,8 @@ def test_every_command_works(project, network):
     assert "The text is column 'sentence', and the label is column 'part'." in shown.stdout
     assert "have a vector in hf:" in first.stderr
     assert "linear" in first.stdout
+    assert "embed" in first.stdout
     assert "macro-F1" in (project.folder / "answer.md").read_text()
-    assert "15 to run" in second.stderr
+    assert "10 to run" in second.stderr
     baseline = project.json("report", "sentences.yaml")["results"][0]
     assert baseline["mean"] > baseline["guessing"] + 15
