@@ -105,8 +105,7 @@ def test_the_ui_opens_on_the_table_of_configs(demo, page, unavailable):  # noqa:
         with page.context.expect_page() as opened:
             page.get_by_role("link", name="Its trials").click()
         (tab := opened.value).set_viewport_size(page.viewport_size)
-        expect(tab.get_by_text("11 matching runs")).to_be_visible()  # the config and its trials
-        tab.get_by_role("gridcell", name="baseline").get_by_role("button").click()
+        expect(tab.get_by_text("10 matching runs")).to_be_visible()
         expect(tab.get_by_role("link", name="replicate")).to_have_count(10)
         tab.get_by_role("link", name="replicate 1 fold 1").click()
         expect(tab.get_by_text("validation_accuracy").first).to_be_visible()

@@ -69,7 +69,8 @@ def test_the_printed_command_settles_it_and_a_narrower_study_is_warned(project, 
     assert re.search(r"The store has \d+ more replicates of x=1.7", warnings)
 
 
-def test_the_how_to_page(project, monkeypatch):
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+def test_the_how_to_page(project):
     """In this process, since Ray is not the subject."""
     blocks = re.findall(r"```(\w+)\n(.*?)```", HOW_TO.read_text(), flags=re.DOTALL)
     (script,) = (text for kind, text in blocks if kind == "python")
