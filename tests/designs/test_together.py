@@ -5,6 +5,7 @@ import math
 import pytest
 
 from knobwise import InputError
+from knobwise.workflows.publish import publication
 from knobwise.workflows.summary import study_summary
 from tests.designs.quick import QuickRunner, table, tune, work_for
 from tests.designs.surfaces import by_level, report_of, said, studied, study_of
@@ -152,3 +153,8 @@ def test_a_retuned_setting_keeps_the_models_default_in_a_searchs_baseline():
 def test_the_best_gain_of_a_list_counts_combinations():
     summary = study_summary(report_of(study_of(needs_both, interactions="all", **KEYS)).contents)
     assert (summary["best_level"], summary["proven"]) == ("lr=0.1, batch=256", True)
+
+
+def test_mlflows_headline_names_the_best():
+    shown = publication(report_of(study_of(needs_both, interactions="all", **KEYS)).contents)
+    assert shown.answer.headline.startswith("Best: lr=0.1, batch=256 scores 10")

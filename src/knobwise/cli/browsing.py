@@ -58,10 +58,10 @@ def _print_stored(studies: list[dict[str, Any]]) -> None:
     if not rows:
         print_table([["none yet"]])
         return
-    header = ["study", "state", "trials", "baseline", "best gain", "core-hours", "date"]
+    header = ["study", "state", "trials", "baseline", "gain", "core-h", "date"]
     print_table(rows, header, numbers=5)
     if any(row[4].endswith("?") for row in rows):
-        print_line("  A gain with ? may be noise.")
+        print_line("  The gain is the best level's. One with ? may be noise.")
 
 
 @main.command()

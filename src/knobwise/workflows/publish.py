@@ -1,5 +1,6 @@
 """Turn a report into what MLflow shows of it: the answer, the table's rows and the page."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -105,11 +106,7 @@ def row_figures(row: Row, metric: Metric) -> dict[str, float]:
 
 def _answer(statements: Sequence[Statement]) -> Answer:
     """Its headline is the first leads, as many as fit a line."""
-    leads = [
-        f"{one.lead.rstrip(':.')}." if one.lead.endswith((":", ".")) else one.text
-        for one in statements
-        if one.kind != "context"
-    ]
+    leads = [_in_brief(one) for one in statements if one.kind != "context"]
     headline, *others = leads or [statements[0].text]
     for lead in others:
         if len(headline) + len(lead) >= _LONGEST_HEADLINE:
@@ -118,6 +115,14 @@ def _answer(statements: Sequence[Statement]) -> Answer:
     if headline[_LONGEST_HEADLINE:]:
         headline = f"{headline[:_LONGEST_HEADLINE]}…"
     return Answer(headline, [(one.lead, one.rest) for one in statements])
+
+
+def _in_brief(statement: Statement) -> str:
+    """Its lead, if that can stand alone, as `Tune lr:` can and `Best:` cannot."""
+    lead = statement.lead
+    if " " in lead and lead.endswith((":", ".")):
+        return f"{lead.rstrip(':.')}."
+    return re.sub(r"(?<=\.) .*", "", statement.text)
 
 
 def _level_rows(study: Findings) -> Iterator[TableRow]:
