@@ -53,6 +53,12 @@ COLUMNS = {
     "trials": """study data across model factor level replicate fold status metric score examples
         seconds best_epoch parameters cause config trial""",
 }
+FILLED_BY_DESIGNS = {
+    "results": {"stopped", "retuned", "among_best", "more_replicates_range_high"},
+    "interactions": {"averaged_over"},
+    "factors": set(),
+    "trials": set(),
+}
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +127,7 @@ def test_csv_and_frames_are_the_same_pinned_table(report, designed, table):
     frame = report.frame(table)
     assert list(frame.columns) == COLUMNS[table].split()
     assert pd.concat([frame, designed.frame(table)]).notna().any().all(), "a column is never filled"
+    assert set(frame.columns[frame.isna().all()]) <= FILLED_BY_DESIGNS[table]
     read = pd.read_csv(io.StringIO(report.to_csv(table)))
     assert list(read.columns) == list(frame.columns)
     numbers = frame.select_dtypes("number")
