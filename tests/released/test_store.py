@@ -10,6 +10,7 @@ import pytest
 
 from knobwise import InputError
 from knobwise.tracking import Location, Store
+from tests.tracking.test_current import assert_is_the_report, description, shown
 
 ARCHIVE = Path(__file__).with_name("store-format-1.tar.xz")
 
@@ -60,8 +61,6 @@ def test_its_search_still_decides_what_is_exported(project):
 
 
 def test_its_next_run_gives_it_the_current_table(project):
-    from tests.tracking.test_current import assert_is_the_report, description, shown
-
     found = project.json("run", "study.yaml")
     assert_is_the_report(shown(project), found)
     assert "[Report]:" in description(project)

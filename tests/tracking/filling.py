@@ -3,12 +3,10 @@
 from contextlib import contextmanager
 from dataclasses import replace
 
-from knobwise.analysis.report import Report
 from knobwise.records import TrialRecord
 from knobwise.tracking.experiment import Experiment
 from knobwise.tracking.pending import PendingRun
 from knobwise.tracking.writer import Writer
-from knobwise.workflows.publish import publication
 
 
 @contextmanager
@@ -43,10 +41,3 @@ def fill(store, record, *, metrics=True):
     with writing(store) as writer:
         for run in pending_runs(store, record):
             writer.send(run if metrics else replace(run, metrics=[]))
-
-
-def publish(store, name):
-    """As the end of a run does."""
-    (record,) = store.read(name)
-    shown = publication(Report(name, [record]).contents)
-    Experiment.register(store, record.manifest, record.began).publish(shown)

@@ -373,6 +373,10 @@ class Interaction:
     problem: str | None
 
     @property
+    def is_across(self) -> bool:
+        return any(side.is_across for side in self.sides)
+
+    @property
     def verdict(self) -> InteractionVerdict | None:
         match self.comparison and self.comparison.verdict:
             case "better" | "worse":
@@ -421,8 +425,12 @@ class Findings:
 
         An `across` key that interacts is among them. Its partner is judged with each of its values.
         """
-        pairs = (one.sides for one in self.interactions if one.verdict == "interacts")
-        factors = {x.factor for pair in pairs for x in [y for y in pair if y.is_across] or pair}
+        factors = {
+            side.factor
+            for one in self.interactions
+            for side in one.sides
+            if one.verdict == "interacts" and (side.is_across or not one.is_across)
+        }
         rows = (row for panel in self.panels for row in panel.rows if row.comparison)
         better = (row for row in rows if row.comparison and row.comparison.verdict == "better")
         return factors | {factor for row in better for factor in row.combined}

@@ -38,7 +38,7 @@ class Study:
         )
         model = given.model or self._model
         given = replace(given, model=model)
-        defaults = _defaults(model)
+        defaults = _defaults(model) if self.retune else {}
         for key, values in self.retune.items():  # the baseline need not give what is retuned
             if model.accepts(key) and key not in defaults:
                 given = given.over(values[0])

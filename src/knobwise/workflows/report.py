@@ -62,10 +62,11 @@ def stored_report(study: Any, metric: str | None = None, goal: Goal | None = Non
 
 
 def warn_of_outbox(store: Store, records: Sequence[StudyRecord]) -> None:
-    waiting = trials_in_outbox(store.location)
+    if not (waiting := trials_in_outbox(store.location)):
+        return
     unread = {
         trial
-        for record in (records if waiting else ())
+        for record in records
         for config in record.manifest.configs.values()
         for trial in itertools.chain(*config.trials)
         if trial in waiting and trial not in record.outcomes

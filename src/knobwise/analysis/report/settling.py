@@ -14,7 +14,7 @@ _FEWEST_TO_ALLOW = 16
 def _comparisons(study: Findings) -> list[Comparison | None]:
     """Those that `auto` would give replicates for."""
     panels = (*study.panels, *(study.across.panels if study.across else ()))
-    pairs = [one for one in study.interactions if not any(side.is_across for side in one.sides)]
+    pairs = [one for one in study.interactions if not one.is_across]
     rows = [row for panel in panels for row in panel.rows]
     return [
         *(row.comparison for row in rows),

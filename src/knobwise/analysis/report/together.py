@@ -48,8 +48,7 @@ def best_answer(study: Findings) -> list[Statement]:
 def best_across(study: Findings) -> list[Statement]:
     """On one data set, the highest score, if an interaction puts it with other `across` values."""
     if len(study.manifest.data_sets) > 1 or not any(
-        one.verdict == "interacts" and any(side.is_across for side in one.sides)
-        for one in study.interactions
+        one.verdict == "interacts" and one.is_across for one in study.interactions
     ):
         return []
     scored = [
@@ -88,7 +87,7 @@ def interaction_answer(study: Findings) -> list[Statement]:
             place = place_of(study, clearest.data, clearest.across)
             rest = f" {f'on {place}, ' if place else ''}{_in_words(study, clearest)}"
             answer.append(Statement("tune", f"{first} and {second} interact:", rest))
-        elif not any(side.is_across for side in members[0].sides):
+        elif not members[0].is_across:
             (additive if verdicts == {"additive"} else undecided).append(f"{first} with {second}")
     if additive:
         rest = f" {join_names(additive, MOST_NAMED)}, to within {Figures(study.metric).margin}."

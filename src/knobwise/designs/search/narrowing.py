@@ -56,17 +56,17 @@ class EarlierResults:
         self._baseline = context.config([], context.whole)
         record = allotted(study)
         self._report = analyse(holdout.for_verdicts(record))
-        self._searched = holdout.for_gains(record)
+        searched = holdout.for_gains(record)
+        self._searched = None if searched is None else analyse(searched)
         self._is_usable = self._searched is not None  # all that a fixed split tests is held back
 
     def gains(self) -> list[LevelGain]:
         """Of the levels that are better on the searched examples alone."""
         if self._searched is None:
             return []
-        searched = analyse(self._searched)
         return [
             LevelGain(changes, gain(row.comparison.difference, self._context.metric))
-            for changes, row in self._levels_in(searched.panels[0].rows)
+            for changes, row in self._levels_in(self._searched.panels[0].rows)
             if row.comparison and row.comparison.verdict == "better"
         ]
 
@@ -144,8 +144,7 @@ class EarlierResults:
         """The variants of another model that leads on the searched examples."""
         if self._searched is None or self._context.across:
             return None
-        searched = analyse(self._searched)
-        row = winning_model(searched.panels[0], searched.metric)
+        row = winning_model(self._searched.panels[0], self._searched.metric)
         found = self._levels_in([row] if row else [])
         return variants_of(found[0][0], self._context) if found else None
 
