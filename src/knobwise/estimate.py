@@ -33,10 +33,6 @@ class FitTimes:
     def is_observed(self, config: str) -> bool:
         return self._count[config] > 0
 
-    def forget_estimates(self) -> None:
-        """They were timed on a core, and say nothing of a GPU."""
-        self._estimates.clear()
-
     def of(self, config: str) -> float | None:
         if count := self._count[config]:
             return self._total[config] / count

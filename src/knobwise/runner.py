@@ -13,9 +13,10 @@ from knobwise.process.output import last_lines
 from knobwise.records import OUTPUT_HEADING, Failure, Manifest, Outcome, StudyRecord, TrialRecord
 from knobwise.search_spaces.config import Config, Task
 from knobwise.slow_trials import SlowTrials
-from knobwise.tracking import Tracker
+from knobwise.tracking import Tracker, UnreadTrial
 
 _TIMING_SECONDS = 2
+_ROUNDS_OF_A_SHORT_RUN = 20
 _SECONDS_BETWEEN_ESTIMATES = 0.5
 _QUEUED_FOR_A_SLOT = 2
 # What a budget keeps in hand, to end Ray, write the backlog to MLflow and report.
@@ -61,6 +62,7 @@ class Runner:
         self.submitted: set[str] = set()
         """Every trial that the design has asked for."""
         self._results: dict[str, Outcome | Failure] = {}
+        self._unread: dict[str, UnreadTrial] = {}
         self._looked_up: Counter[str] = Counter()
         """The replicates of each config."""
         self._waiting: Counter[str] = Counter()
@@ -89,7 +91,7 @@ class Runner:
     def missing(self, tasks: Sequence[Task]) -> list[Task]:
         """Those that would be trained. A stored failure is tried again."""
         self._look_up(tasks)
-        return [task for task in tasks if task.id not in self._results]
+        return [task for task in tasks if not self._found(task.id)]
 
     def submit(self, tasks: Sequence[Task], *, is_whole_run: bool = False) -> None:
         """Ask for trials, and queue the missing ones in this order.
@@ -99,15 +101,22 @@ class Runner:
         new = [task for task in tasks if task.id not in self.submitted]
         self.submitted.update(task.id for task in new)
         missing = self.missing(new)
-        found = (self._results.get(task.id) for task in new)
-        self._found_seconds += sum(one.seconds for one in found if isinstance(one, Outcome))
+        found = (self._found(task.id) for task in new)
+        self._found_seconds += sum(
+            one.seconds for one in found if isinstance(one, Outcome | UnreadTrial)
+        )
         if missing:
             configs = list({task.config.id: task.config for task in missing}.values())
             for config in configs:
                 for resource in config.all_resources:
                     resource.load(gpu=self.executor.may_use_gpu)
-            self._prepare(configs, time_fits=is_whole_run)
+            is_first = not self._is_ready
+            self._prepare(configs)
             self.executor.submit(missing)
+            if is_first:  # while the workers start
+                self.tracker.open()
+                if is_whole_run and self._is_worth_rehearsing(len(missing)):
+                    self.times.estimate(configs, _TIMING_SECONDS)
             self._waiting.update(task.config.id for task in missing)
         if is_whole_run or self.progress.planned is not None:
             seconds = self.times.remaining(self._waiting, self.executor.slots)
@@ -131,12 +140,16 @@ class Runner:
 
     def record(self, manifest: Manifest) -> StudyRecord:
         """The results that it has found or trained so far."""
+        self._read(list(self._unread))
         outcomes = {key: one for key, one in self._results.items() if isinstance(one, Outcome)}
         failures = {key: one for key, one in self._results.items() if isinstance(one, Failure)}
         return StudyRecord(manifest, outcomes, failures)
 
     def wait(self, tasks: Sequence[Task]) -> list[Outcome | Failure]:
         """The results of submitted trials, whether they were found or trained."""
+        self._read(task.id for task in tasks)
+        if damaged := [task for task in tasks if task.id not in self.submitted]:
+            self.submit(damaged)
         for task in tasks:
             while task.id not in self._results:
                 self._next_result()
@@ -144,6 +157,7 @@ class Runner:
 
     def outcomes(self) -> dict[str, Outcome]:
         """Of the submitted trials that have finished."""
+        self._read(self.submitted)
         found = ((trial, self._results.get(trial)) for trial in self.submitted)
         return {trial: result for trial, result in found if isinstance(result, Outcome)}
 
@@ -166,7 +180,8 @@ class Runner:
         if self.deadline is None:
             return None
         kept = min(_SECONDS_TO_END, (self.deadline - self._began) / 4)
-        kept += _SECONDS_TO_WRITE * self.tracker.backlog + _SECONDS_TO_REPORT * len(self._results)
+        kept += _SECONDS_TO_WRITE * self.tracker.backlog
+        kept += _SECONDS_TO_REPORT * (len(self._results) + len(self._unread))
         return self.deadline - kept - time.monotonic()
 
     def _look_up(self, tasks: Sequence[Task]) -> None:
@@ -183,23 +198,39 @@ class Runner:
         owners = {trial: one.id for one in records for trials in one.trials for trial in trials}
         truths = {key: config.data.truth for key, config in wanted.items()}
         for trial, result in self.tracker.look_up(records, truths):
-            if isinstance(result, Outcome) and trial not in self._results:
-                self.times.observe(wanted[owners[trial]], result.seconds)
-                if not self._retrain:
-                    self._results[trial] = result
+            if isinstance(result, Failure) or self._found(trial):
+                continue
+            self.times.observe(wanted[owners[trial]], result.seconds)
+            if self._retrain:
+                continue
+            if isinstance(result, UnreadTrial):
+                self._unread[trial] = result
+            else:
+                self._results[trial] = result
 
-    def _prepare(self, configs: list[Config], *, time_fits: bool = False) -> None:
-        """The store is made, and the fits are timed, while the executor starts."""
-        if self._is_ready:
-            return
-        self.executor.start()
-        self.tracker.open()
-        if time_fits and self.executor.start_seconds:
-            self.times.estimate(configs, _TIMING_SECONDS)
-        self.executor.prepare([*configs, *self._expected])
-        if self.executor.uses_gpu:
-            self.times.forget_estimates()
-        self._is_ready = True
+    def _found(self, trial: str) -> Outcome | Failure | UnreadTrial | None:
+        return self._results.get(trial) or self._unread.get(trial)
+
+    def _prepare(self, configs: list[Config]) -> None:
+        if not self._is_ready:
+            self.executor.start()
+            self.executor.prepare([*configs, *self._expected])
+            self._is_ready = True
+
+    def _is_worth_rehearsing(self, trials: int) -> bool:
+        """A short run's first fits tell its time soon enough. A core says nothing of a GPU."""
+        executor = self.executor
+        is_long = trials > _ROUNDS_OF_A_SHORT_RUN * executor.slots
+        return is_long and executor.works_ahead and not executor.uses_gpu
+
+    def _read(self, trials: Iterable[str]) -> None:
+        """Open those of these trials' files that the look-up took on trust."""
+        if unread := {trial: self._unread.pop(trial) for trial in trials if trial in self._unread}:
+            found = self.tracker.read(unread)
+            self._results.update(found)
+            damaged = self.submitted & (unread.keys() - found.keys())
+            self.submitted -= damaged
+            self.progress = replace(self.progress, found=self.progress.found - len(damaged))
 
     def _next_result(self, seconds: float | None = None) -> tuple[Task, Outcome | Failure] | None:
         had_workers = self.executor.has_workers

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from knobwise.options import RunOptions
 from knobwise.workflows.request import CommandLine, Request
 
 Command = Callable[..., Any]
@@ -155,3 +156,10 @@ def limits(command: Command) -> Command:
         "--trial-timeout", type=float, metavar="SECONDS", help="Fail a trial that takes longer."
     )
     return jobs(cpus_per_trial(gpus_per_trial(device(trial_timeout(command)))))
+
+
+def start_driver(run_options: RunOptions) -> None:
+    """Have Ray's start overlap with the command's imports, and with the reading of its data."""
+    from knobwise.cluster.warm import warm_driver
+
+    click.get_current_context().with_resource(warm_driver(run_options, keep=False))

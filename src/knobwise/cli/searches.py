@@ -30,11 +30,13 @@ def tune(
     STUDY is what `run` takes. The space is its `tune` section, or else the factors that it found
     to matter or left undecided.
     """
+    options.start_driver(run_options := RunOptions(**given))
+
     from knobwise.budget import parse_budget
     from knobwise.designs.tune import Tune
     from knobwise.workflows.prepare import prepare
 
-    run_options, seconds = RunOptions(**given), parse_budget(budget)
+    seconds = parse_budget(budget)
     with json_only(as_json):
         design = Tune.of(prepare(request), configs, seconds)
     _run_and_print(design, run_options, as_json)
@@ -59,11 +61,13 @@ def recipe(
 
     FILE is a labelled file, or a study whose data and baseline to start from.
     """
+    options.start_driver(run_options := RunOptions(**given))
+
     from knobwise.budget import parse_budget
     from knobwise.text.recipe import Recipe
     from knobwise.workflows.prepare import prepare
 
-    run_options, seconds = RunOptions(**given), parse_budget(budget)
+    seconds = parse_budget(budget)
     _run_and_print(Recipe.of(prepare(request), vectors, seconds), run_options, as_json)
 
 

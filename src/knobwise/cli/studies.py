@@ -108,13 +108,17 @@ def run(request: Request, as_json: bool, debug: bool, retrain: bool, **given: An
 
     deadline = deadline_in(parse_budget(given.pop("budget", None)))  # the imports count too
 
+    chosen = given.pop("level"), given.pop("replicate"), given.pop("fold")
+    run_options = RunOptions(**given)
+    if not debug:
+        options.start_driver(run_options)
+
     from knobwise.workflows.prepare import prepare
     from knobwise.workflows.run import debug_trial, run_study
     from knobwise.workflows.trial_choice import TrialChoice
 
-    choice = TrialChoice(given.pop("level"), given.pop("replicate"), given.pop("fold"))
+    choice = TrialChoice(*chosen)
     choice.check(debug=debug)
-    run_options = RunOptions(**given)
     if debug:
         with json_only(as_json):
             trial = debug_trial(prepare(request), run_options, choice)

@@ -10,12 +10,15 @@ from ray.exceptions import GetTimeoutError
 from knobwise.cluster.autoscaler import can_place, is_autoscaled
 from knobwise.cluster.joining import join
 from knobwise.cluster.resources import Capacity, Share, local_capacity
+from knobwise.cluster.shortcuts import remember_trainables, start_no_helpers
 
 _PROBE_SECONDS = 60
 
 
 def connect(address: str | None, scratch: Path, requirements: list[str]) -> None:
+    remember_trainables()
     if address is None:
+        start_no_helpers()
         ray.init(
             address="local",
             num_cpus=int(local_capacity().cpus),

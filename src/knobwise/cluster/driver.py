@@ -1,4 +1,4 @@
-"""The process that starts or joins Ray and drives Tune for one `DriverClient`."""
+"""The process that starts or joins Ray and drives Tune for one `DriverClient` at a time."""
 
 import contextlib
 import os
@@ -63,10 +63,10 @@ def _serve(
 
 
 def _listen(pipe: Connection, requests: queue.Queue, scratch: Path) -> NoReturn:
-    """Queue requests until the run closes the pipe, or dies, and then end everything."""
+    """Queue requests until the run sends None, closes the pipe or dies, and then end everything."""
     try:
-        while True:
-            requests.put(pipe.recv())
+        while (request := pipe.recv()) is not None:
+            requests.put(request)
     except (EOFError, OSError):
         pass
     except Exception:  # noqa: BLE001 - the run reads this from the log

@@ -57,7 +57,7 @@ def driver_environment(scratch: Path, *, embedded: bool) -> dict[str, str]:
         return environment
     # Ray asks the clouds' metadata addresses who hosts it, unless this file in HOME says so.
     home = scratch / "home"
-    home.mkdir()
+    home.mkdir(exist_ok=True)
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     return {
         **environment,

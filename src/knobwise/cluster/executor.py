@@ -25,7 +25,7 @@ class RayExecutor(Executor):
         self._options, self._driver = options, DriverClient(requirements)
         self._open: dict[str, tuple[Task, Share]] = {}
         self._raised_shares: set[Share] = set()
-        self._expects_gpu = False
+        self._expects_gpu = self._is_ready = False
 
     def start(self) -> None:
         self._driver.start()
@@ -47,6 +47,7 @@ class RayExecutor(Executor):
         self.slots = self._gpu_share.slots(capacity, options.jobs)
         self.may_grow = capacity.autoscaled and options.jobs is None
         self.has_workers, self.uses_gpu = bool(capacity.cpus), bool(self._gpu_share.gpus)
+        self._is_ready = True
         if self._driver.address:
             log.info("Using the Ray cluster at %s.", self._driver.address)
         if not self.has_workers:
@@ -82,11 +83,12 @@ class RayExecutor(Executor):
         return None
 
     def close(self) -> None:
-        self._driver.close()
+        """Idle workers would hold on to a GPU's memory."""
+        self._driver.close(is_reusable=self._is_ready and not (self._open or self.uses_gpu))
 
     def _queue(self, tasks: Sequence[Task], share: Share) -> None:
-        self._driver.submit(tasks, share, self._options)
         self._open.update((task.id, (task, share)) for task in tasks)
+        self._driver.submit(tasks, share, self._options)
 
     def _check_device(self, task: Task, result: Outcome | Failure) -> None:
         on_cpu = isinstance(result, Outcome) and result.environment["device"] == "cpu"

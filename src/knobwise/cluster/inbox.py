@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import ray
 
 from knobwise.cluster.connection import inspect
-from knobwise.cluster.messages import Inspect, Put, Submit, TaskKey
+from knobwise.cluster.messages import Begin, Inspect, Put, Submit, TaskKey
 from knobwise.cluster.resources import Share
 from knobwise.options import RunOptions
 
@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     """Of its pickle, and a reference to each part that the pickle lacks."""
     share: Share
     options: RunOptions
+    run: Begin
     deaths: int = 0
     """How many workers have died with it."""
 
@@ -26,6 +27,7 @@ class Entry(NamedTuple):
 class Inbox:
     def __init__(self, requests: queue.Queue, answer: Callable[[Any], None]) -> None:
         self._requests, self._answer = requests, answer
+        self._run = Begin("", {})
         self._parts: dict[int, ray.ObjectRef] = {}
         self._configs: dict[str, ray.ObjectRef] = {}
         self._entries: deque[Entry] = deque()
@@ -47,8 +49,10 @@ class Inbox:
     def put_back(self, entry: Entry) -> None:
         self._entries.appendleft(entry)
 
-    def _handle(self, request: Put | Inspect | Submit) -> None:
+    def _handle(self, request: Begin | Put | Inspect | Submit) -> None:
         match request:
+            case Begin():
+                self._run, self._parts, self._configs = request, {}, {}
             case Put(key, value):
                 self._parts[key] = ray.put(value)
             case Inspect(cpus_per_trial, gpus):
@@ -58,4 +62,5 @@ class Inbox:
                     parts = {key: self._parts[key] for key in keys}
                     self._configs[config] = ray.put((pickled, parts))
                 for task in tasks:
-                    self._entries.append(Entry(task, self._configs[task.config], share, options))
+                    reference = self._configs[task.config]
+                    self._entries.append(Entry(task, reference, share, options, self._run))

@@ -9,6 +9,15 @@ from knobwise.records import Failure, Outcome
 
 
 @dataclass(frozen=True)
+class Begin:
+    """A run's first request."""
+
+    id: str
+    variables: dict[str, str]
+    """For its trials' environment."""
+
+
+@dataclass(frozen=True)
 class Put:
     """Put a part of a config in Ray's object store."""
 

@@ -25,6 +25,7 @@ from knobwise.cluster.resources import Share
 from knobwise.cluster.scheduler import KeepWorkersBusy
 from knobwise.cluster.worker import Worker
 from knobwise.executor import SECONDS_BETWEEN_NOTICES
+from knobwise.options import RunOptions
 from knobwise.records import Failure
 
 # Tune keeps every trial of a Tuner in memory and scans them all at each step.
@@ -39,16 +40,19 @@ _LOADING_SECONDS = 600
 
 
 def run_tuner(inbox: Inbox, scratch: Path, report: Callable[[Done | Running], None]) -> None:
-    """Wait for tasks and run them, until this Tuner is full or the next task has another share."""
+    """Wait for tasks and run them, until this Tuner is full or the next task has other options."""
     logging.getLogger("ray.tune.analysis.experiment_analysis").disabled = True
     first = inbox.wait()
     share, options = first.share, first.options
-    slots, feed = _SlotCounter(share, options.jobs), _Feed(inbox, share, options.jobs)
+    slots, feed = _SlotCounter(share, options.jobs), _Feed(inbox, share, options)
     pending = 2 * slots() + (_SLOTS_TO_ASK_FOR if is_autoscaled() else 0)
     os.environ["TUNE_MAX_PENDING_TRIALS_PG"] = str(pending)
     bundle = tune.PlacementGroupFactory([share.bundle])
+    worker = tune.with_parameters(
+        Worker, share=share, version=__version__, variables=first.run.variables
+    )
     tune.Tuner(
-        tune.with_resources(tune.with_parameters(Worker, share=share, version=__version__), bundle),
+        tune.with_resources(worker, bundle),
         tune_config=tune.TuneConfig(
             search_alg=feed,
             scheduler=KeepWorkersBusy(slots),
@@ -98,21 +102,29 @@ class _SlotCounter:
 class _Feed(_NotSaved, Searcher):
     """Hands Tune the inbox's tasks, so that workers live on from one submission to the next."""
 
-    def __init__(self, inbox: Inbox, share: Share, jobs: int | None) -> None:
+    def __init__(self, inbox: Inbox, share: Share, options: RunOptions) -> None:
         super().__init__()
-        self._inbox, self._share, self._jobs = inbox, share, jobs
+        self._inbox, self._share, self._options = inbox, share, options
         self.live: dict[str, Entry] = {}
         """The tasks that have not been reported yet, by Tune's trial id."""
 
     def suggest(self, trial_id: str) -> Any:
         entry = self._inbox.peek() if self.live else self._inbox.wait()
-        if entry is None or len(self.live) == self._jobs:
+        if entry is None or len(self.live) == self._options.jobs:
             return None
-        if entry.share != self._share:
+        if (entry.share, entry.options) != (self._share, self._options):
             return Searcher.FINISHED
         self.live[trial_id] = self._inbox.pop()
-        timeout = entry.options.trial_timeout
-        return {"task": entry.task._asdict(), "config": entry.config, "timeout": timeout}
+        return {
+            "run": entry.run.id,
+            "task": entry.task._asdict(),
+            "config": entry.config,
+            "timeout": entry.options.trial_timeout,
+        }
+
+    def put_back(self, trial_id: str) -> None:
+        """Queue a live task again, which its worker has turned down."""
+        self._inbox.put_back(self.live.pop(trial_id))
 
     def retry(self, trial_id: str) -> bool:
         """Queue a live task again after its worker died, unless it has had all its tries."""
@@ -159,7 +171,11 @@ class _Reporter(_NotSaved, tune.Callback):
     def on_trial_result(
         self, iteration: int, trials: list[Trial], trial: Trial, result: dict, **_: Any
     ) -> None:
-        self._end(trial, pickle.loads(result.pop("payload")))  # or Tune would keep them all
+        if payload := result.pop("payload"):  # or Tune would keep them all
+            self._end(trial, pickle.loads(payload))
+        else:
+            self._feed.put_back(trial.trial_id)
+            del self._started[trial], self._workers[trial]
 
     def on_trial_error(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
         if trial.trial_id not in self._feed.live:

@@ -25,10 +25,14 @@ from knobwise.process.variables import core_limits
 from knobwise.records import Failure
 from knobwise.search_spaces.config import Config
 from knobwise.trainable.execute import as_failure
+from knobwise.trainable.user.importer import forget_imported, holds_stale_code
 
 
 class Worker(tune.Trainable):
-    def setup(self, config: dict[str, Any], share: Share, version: str) -> None:  # type: ignore[override]
+    def setup(  # type: ignore[override]
+        self, config: dict[str, Any], share: Share, version: str, variables: dict[str, str]
+    ) -> None:
+        os.environ.update(variables)
         restore_folders()
         _limit_threads(math.ceil(share.cpus))
         self._share, self._version = share, version
@@ -36,6 +40,7 @@ class Worker(tune.Trainable):
         self._notes = CrashNotes(self._folder)
         self._capture = Capture(self._folder / OUTPUT_FILE, owns_group=os.getpgrp() == os.getpid())
         self._leaks, self._is_spent = LeakWatch(), False
+        self._run_id = config["run"]
 
     def place(self) -> tuple[str, str]:
         """The node and the folder where it leaves its notes if it dies."""
@@ -48,6 +53,9 @@ class Worker(tune.Trainable):
         """A spent worker asks for a second step and ends in it, so Tune gives it no other trial."""
         if self._is_spent:
             os._exit(0)
+        if self.config["run"] != self._run_id and not self._begin_next_run():
+            self._is_spent = True
+            return {"done": False, "payload": None}
         self._notes.clear()
         with self._capture.trial():
             done = self._run(TaskKey(**self.config["task"]))
@@ -56,6 +64,13 @@ class Worker(tune.Trainable):
             sys.modules["torch"].cuda.empty_cache()
         payload = pickle.dumps(replace(done, output=self._capture.output))
         return {"done": not self._is_spent, "payload": payload}
+
+    def _begin_next_run(self) -> bool:
+        """Forget the last run's models and data. False if only a new process could."""
+        self._run_id = self.config["run"]
+        _fetched.cache_clear()
+        forget_imported()
+        return not holds_stale_code()
 
     def _run(self, key: TaskKey) -> Done:
         if self._version != __version__:  # a node that joined after the cluster was checked

@@ -5,6 +5,6 @@ MLflow itself is imported when a `Store` is opened, not with this package.
 
 from knobwise.tracking.location import Location
 from knobwise.tracking.store import Store
-from knobwise.tracking.tracker import Tracker
+from knobwise.tracking.tracker import Tracker, UnreadTrial
 
-__all__ = ["Location", "Store", "Tracker"]
+__all__ = ["Location", "Store", "Tracker", "UnreadTrial"]

@@ -28,6 +28,7 @@ class TrialRun(NamedTuple):
     run_id: str
     status: str
     start_time: int
+    end_time: int
     artifact_uri: str
     experiment_id: str
     cause: str | None
@@ -76,7 +77,7 @@ def upgrade(location: Location) -> None:
     home = location.database.parent
     with FileLock(home / "lock"), TemporaryDirectory(dir=home) as folder:
         draft = Path(folder, "mlflow.db")
-        with closing(_connect(location)) as database, closing(sqlite3.connect(draft)) as copy:
+        with closing(connect(location)) as database, closing(sqlite3.connect(draft)) as copy:
             database.backup(copy)
             if not _migrate(draft):
                 raise InputError(
@@ -103,7 +104,7 @@ def follow_move(location: Location) -> None:
 
     An experiment that we did not make, such as `Default`, has its runs' files copied into it.
     """
-    with closing(_connect(location)) as database, database:
+    with closing(connect(location)) as database, database:
         experiments = database.execute(
             "SELECT experiment_id, artifact_location FROM experiments"
             " JOIN experiment_tags USING (experiment_id) WHERE key = ?",
@@ -134,9 +135,10 @@ def follow_move(location: Location) -> None:
 
 def trial_runs(location: Location) -> Iterator[TrialRun]:
     """Every live trial run. MLflow's search builds whole runs, at about a millisecond each."""
-    with closing(_connect(location)) as database:
+    with closing(connect(location)) as database:
         rows = database.execute(
-            "SELECT trial.value, runs.run_uuid, status, start_time, artifact_uri,"
+            "SELECT trial.value, runs.run_uuid, status, start_time, IFNULL(end_time, 0),"
+            " artifact_uri,"
             " CAST(experiment_id AS TEXT), cause.value, accuracy.value, config.value FROM runs"
             " JOIN tags trial ON trial.run_uuid = runs.run_uuid AND trial.key = ?"
             " JOIN tags config ON config.run_uuid = runs.run_uuid AND config.key = ?"
@@ -151,7 +153,7 @@ def trial_runs(location: Location) -> Iterator[TrialRun]:
 
 def move_runs(location: Location, moves: Iterable[tuple[str, str, str]]) -> None:
     """Put each run into an experiment, under a parent run. All experiments share one folder."""
-    with closing(_connect(location)) as database, database:
+    with closing(connect(location)) as database, database:
         for run, experiment, parent in moves:
             database.execute(
                 "UPDATE runs SET experiment_id = ? WHERE run_uuid = ?", [experiment, run]
@@ -165,7 +167,7 @@ def move_runs(location: Location, moves: Iterable[tuple[str, str, str]]) -> None
 def purge_runs(location: Location, runs: Iterable[str]) -> None:
     """Remove their rows for good, and shrink the file. MLflow's client only marks them."""
     ids = [(run,) for run in runs]
-    with closing(_connect(location)) as database:
+    with closing(connect(location)) as database:
         database.execute("PRAGMA foreign_keys = ON")
         with database:
             database.executemany("DELETE FROM logged_models WHERE source_run_id = ?", ids)
@@ -176,5 +178,5 @@ def purge_runs(location: Location, runs: Iterable[str]) -> None:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _connect(location: Location) -> sqlite3.Connection:
+def connect(location: Location) -> sqlite3.Connection:
     return sqlite3.connect(location.database, timeout=30)

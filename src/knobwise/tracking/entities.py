@@ -5,9 +5,11 @@ import math
 import posixpath
 import re
 import time
+import uuid
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from knobwise.hashing import digest
@@ -32,20 +34,47 @@ class RunData:
     metrics: Iterable[tuple[str, int, float]] = ()
     """(name, step, value)."""
     tags: Mapping[str, Any] = field(default_factory=dict)
-    timestamp: int | None = None
+    timestamp: int = field(default_factory=lambda: milliseconds(time.time()))
+
+    def points(self) -> list[tuple[str, int, float]]:
+        """The metrics, under the keys that they get."""
+        points = list(self.metrics)
+        keys = _keys({name for name, _, _ in points})
+        return [(keys[name], step, value) for name, step, value in points]
 
     def log(self, client: "MlflowClient", run_id: str) -> None:
         from mlflow.entities import Metric, Param, RunTag
 
-        now, points = self.timestamp or milliseconds(time.time()), list(self.metrics)
-        keys = _keys({name for name, _, _ in points})
         client.log_batch(
             run_id,
-            metrics=[Metric(keys[name], value, now, step) for name, step, value in points],
+            metrics=[
+                Metric(key, value, self.timestamp, step) for key, step, value in self.points()
+            ],
             params=[Param(*pair) for pair in texts(self.params).items()],
             tags=[RunTag(*pair) for pair in texts(self.tags).items()],
             synchronous=True,
         )
+
+
+def new_run_id() -> str:
+    """They rise with the time, so that a database adds to the ends of its indexes."""
+    return f"{time.time_ns():016x}{uuid.uuid4().hex[16:]}"
+
+
+@dataclass(frozen=True)
+class WholeRun:
+    """A run that has ended before it is written."""
+
+    experiment: str
+    name: str
+    status: str
+    tags: Mapping[str, Any]
+    data: RunData
+    start_time: int
+    end_time: int
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    id: str = field(default_factory=new_run_id)
+    """MLflow's client gives it another."""
 
 
 def update_run(
@@ -110,6 +139,7 @@ def _keys(names: Collection[str]) -> dict[str, str]:
     }
 
 
+@lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     """MLflow takes a key for a relative path, and refuses most punctuation."""
     key = re.sub(r"[^\w.\- /]|^[./]", "_", name)[:_LONGEST_KEY] or "_"

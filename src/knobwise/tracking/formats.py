@@ -1,7 +1,9 @@
 """The stored forms of a manifest and of a trial's predictions. Each carries its version."""
 
 import json
+import os
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -139,6 +141,24 @@ def read_outcome(path: Path) -> tuple[Outcome, bool]:
     if has_checksum and metadata.get("crc32") != _checksum(metadata["knobwise"], arrays):
         raise DamagedError("It is not as it was written.")
     return outcome, has_checksum
+
+
+def mark_as_unchanged(path: Path, run_end: int) -> None:
+    """Date a run's file to the run's end, in milliseconds. Any later write moves that date."""
+    os.utime(path, ns=(run_end * 10**6,) * 2)
+
+
+def mark_as_changed(path: Path) -> None:
+    """For damage that left the date alone, so that the next look-up opens the file."""
+    with suppress(OSError):
+        os.utime(path)
+
+
+def is_unchanged(path: Path, run_end: int) -> bool:
+    try:
+        return path.stat().st_mtime_ns == run_end * 10**6
+    except OSError:
+        return False
 
 
 def _items(facts: dict[str, Any], scores: np.ndarray) -> ItemScores:

@@ -3,15 +3,22 @@
 import base64
 import json
 import time
-import uuid
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from knobwise.records import Failure, Outcome, TrialRecord
 from knobwise.tracking import names
-from knobwise.tracking.entities import RunData, apart_from, config_params, milliseconds, texts
+from knobwise.tracking.entities import (
+    RunData,
+    WholeRun,
+    apart_from,
+    config_params,
+    milliseconds,
+    new_run_id,
+    texts,
+)
 from knobwise.tracking.formats import FORMAT, check_format, encode_outcome
 from knobwise.tracking.location import Location
 from knobwise.tracking.markdown import failure_note
@@ -42,7 +49,7 @@ class PendingRun:
             names.KIND: "trial",
             names.CONFIG: config.id,
             names.TRIAL: trial.id,
-            names.WRITTEN: uuid.uuid4().hex,
+            names.WRITTEN: new_run_id(),
             names.PARENT: parent_run,
         }
         params = {**config_params(config), "replicate": replicate, "fold": fold}
@@ -76,17 +83,19 @@ class PendingRun:
         if failure.details:
             self.add_file(names.TRACEBACK_FILE, failure.details.encode(errors="replace"))
 
-    def run_data(self) -> RunData:
+    def whole_run(self, experiment: str) -> WholeRun:
         """Without the steps that MLflow cannot hold, which release 0.1.0 let into the outbox."""
-        return RunData(self.params, [point for point in self.metrics if abs(point[1]) < 2**63])
-
-    def unpack_files(self, folder: Path) -> None:
-        for name, content in self.files.items():
-            (folder / name).write_bytes(base64.b64decode(content))
+        data = RunData(self.params, [point for point in self.metrics if abs(point[1]) < 2**63])
+        return WholeRun(
+            *(experiment, self.name, self.status, self.tags, data, self.start_time),
+            end_time=self.end_time or data.timestamp,
+            files={name: base64.b64decode(content) for name, content in self.files.items()},
+            id=self.tags[names.WRITTEN],
+        )
 
     def save(self, path: Path) -> None:
         draft = path.with_suffix(".part")
-        draft.write_text(json.dumps({"format": FORMAT, **asdict(self)}))
+        draft.write_text(json.dumps({"format": FORMAT, **vars(self)}))
         draft.replace(path)
 
     @classmethod

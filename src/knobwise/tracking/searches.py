@@ -63,7 +63,7 @@ class SearchRuns:
         if config.id not in self._table.run_ids:
             row = TableRow(name, config.id, params=config_params(config), is_shown=False)
             with self._store.explaining_errors():
-                self._table.add(row, config.id)
+                self._table.add({config.id: row})
         return self._table.run_ids[config.id]
 
     def parallel(self, search: str, default: Callable[[], int]) -> int:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
@@ -24,7 +25,15 @@ from knobwise.tracking.connection import (
     store_errors,
 )
 from knobwise.tracking.embedded import TrialRun
-from knobwise.tracking.formats import DamagedError, SuiteManifest, decode_manifest, read_outcome
+from knobwise.tracking.formats import (
+    DamagedError,
+    SuiteManifest,
+    decode_manifest,
+    is_unchanged,
+    mark_as_changed,
+    read_outcome,
+)
+from knobwise.tracking.insertion import can_insert
 from knobwise.tracking.location import Location
 from knobwise.wording import counted
 
@@ -78,6 +87,10 @@ class Store:
                     raise
                 embedded.upgrade(location)
                 return cls(location, _connect(location))
+
+    @cached_property
+    def takes_insertions(self) -> bool:
+        return can_insert(self.location)
 
     def explaining_errors(self) -> AbstractContextManager[None]:
         return explaining_errors(self.location)
@@ -151,6 +164,7 @@ class Store:
                         break
                     except DamagedError as error:
                         problem = problem or f"{self._predictions(run)}: {error}"
+                        mark_as_changed(self._predictions(run))
                 if outcome:
                     yield trial, outcome
                 elif failed := next((run for run in runs if run.status == "FAILED"), None):
@@ -169,6 +183,11 @@ class Store:
                 counted(len(damaged), "stored trial"),
                 damaged[0],
             )
+
+    def is_unchanged(self, run: TrialRun) -> bool:
+        """Whether it has finished, and its predictions are on this disk as they were written."""
+        path = self._local_path(run.run_id, run.artifact_uri, names.PREDICTIONS_FILE)
+        return run.status == "FINISHED" and is_unchanged(path, run.end_time)
 
     def trial_runs(self, configs: Iterable[ConfigRecord]) -> dict[str, list[TrialRun]]:
         """The live runs of these configs' trials, in any study, the newest first.
@@ -318,12 +337,15 @@ class Store:
 
     def file(self, run_id: str, artifact_uri: str, name: str) -> Path:
         """An artifact on this disk. The path does not exist if the run has no such file."""
+        path = self._local_path(run_id, artifact_uri, name)
+        if not (artifact_uri.startswith("file:") or path.is_file()):
+            self._download(run_id, name, path)
+        return path
+
+    def _local_path(self, run_id: str, artifact_uri: str, name: str) -> Path:
         if artifact_uri.startswith("file:"):
             return Path(unquote(urlsplit(artifact_uri).path), name)
-        cached = self.location.cached(run_id, name)
-        if not cached.is_file():
-            self._download(run_id, name, cached)
-        return cached
+        return self.location.cached(run_id, name)
 
     def _download(self, run_id: str, name: str, target: Path) -> None:
         from mlflow.exceptions import MlflowException
@@ -350,6 +372,7 @@ def _trial_run(run: "Run") -> TrialRun:
         info.run_id,
         info.status,
         info.start_time,
+        info.end_time or 0,
         info.artifact_uri,
         info.experiment_id,
         tags.get(names.CAUSE),

@@ -1,13 +1,15 @@
 """The runs that stand for the rows of a study's table, or of a search's."""
 
 import math
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from knobwise.hashing import digest
 from knobwise.tracking import names, views
-from knobwise.tracking.entities import RunData, run_name, texts, update_run
+from knobwise.tracking.batch import Batch
+from knobwise.tracking.entities import RunData, WholeRun, milliseconds, run_name, update_run
 from knobwise.tracking.store import Store
 
 if TYPE_CHECKING:
@@ -58,10 +60,12 @@ class Table:
         for row in rows:
             own = row.config if row.config not in wanted else None
             wanted[own or digest([row.name, row.config])] = row
-        for key, row in reversed(wanted.items()):  # MLflow lists the newest run first
-            if not (run := known.pop(key, None)):
-                self.add(row, key)
-            elif not (keep_figures and run.data.tags.get(names.VIEW) in (self._view, views.NONE)):
+        self.add({key: row for key, row in wanted.items() if key not in known})
+        for key, row in wanted.items():
+            run = known.pop(key, None)
+            if run and not (
+                keep_figures and run.data.tags.get(names.VIEW) in (self._view, views.NONE)
+            ):
                 self._update(run, row, self._view if row.is_shown else views.NONE)
         for run in known.values():
             if run.data.tags[names.KIND] == "row":
@@ -69,16 +73,23 @@ class Table:
             elif run.data.tags.get(names.VIEW) != views.EARLIER:
                 self._set_aside(run)
 
-    def add(self, row: TableRow, key: str) -> None:
+    def add(self, rows: Mapping[str, TableRow]) -> None:
+        """MLflow lists the newest run first, so each is dated a millisecond before the last."""
+        batch, now = Batch(self._store), milliseconds(time.time())
+        added = {
+            key: batch.add(self._new_run(row, key, now - number))
+            for number, (key, row) in enumerate(rows.items())
+        }
+        batch.commit()
+        self.run_ids |= added
+
+    def _new_run(self, row: TableRow, key: str, when: int) -> WholeRun:
         tags = {**row.tags, names.VIEW: self._view if row.is_shown else views.NONE}
         is_parent = key == row.config
         tags |= {names.KIND: self._kind if is_parent else "row"}
         tags |= {names.CONFIG if is_parent else names.ROW: key}
-        run = self._client.create_run(self._experiment, None, texts(tags), run_name(row.name))
-        points = [(name, 0, value) for name, value in row.metrics.items()]
-        RunData(row.params, points).log(self._client, run.info.run_id)
-        self._client.set_terminated(run.info.run_id, row.status)
-        self.run_ids[key] = run.info.run_id
+        data = RunData(row.params, [(name, 0, value) for name, value in row.metrics.items()])
+        return WholeRun(self._experiment, run_name(row.name), row.status, tags, data, when, when)
 
     def _update(self, run: "Run", row: TableRow, view: str) -> None:
         tags = {**dict.fromkeys(TAGS, ""), **row.tags}

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from knobwise.records import (
     ConfigRecord,
@@ -14,7 +14,7 @@ from knobwise.records import (
     TrialRecord,
     Truth,
 )
-from knobwise.soundness import tested_folds
+from knobwise.soundness import TestedFold, tested_folds
 from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.experiment import Experiment
 from knobwise.tracking.formats import SuiteManifest
@@ -25,6 +25,17 @@ from knobwise.tracking.store import Store
 from knobwise.tracking.writer import Writer
 
 _Manifest = TypeVar("_Manifest", bound=Manifest | SuiteManifest)
+
+
+class UnreadTrial(NamedTuple):
+    """A finished trial whose predictions have not been opened."""
+
+    runs: list[TrialRun]
+    tested: TestedFold
+
+    @property
+    def seconds(self) -> float:
+        return max(self.runs[0].end_time - self.runs[0].start_time, 1) / 1000
 
 
 class Tracker:
@@ -120,12 +131,28 @@ class Tracker:
 
     def look_up(
         self, configs: Sequence[ConfigRecord], truths: Mapping[str, Truth]
-    ) -> Iterator[tuple[str, Outcome | Failure]]:
-        """The stored results of these configs' trials. `truths` is by config."""
-        if self.location.exists:
-            runs = self.store.trial_runs(configs)
-            self._earlier_runs |= runs
-            yield from self.store.results(runs, tested_folds(configs, truths))
+    ) -> Iterator[tuple[str, Outcome | Failure | UnreadTrial]]:
+        """The stored results of these configs' trials. `truths` is by config.
+
+        Only files that have been written to or copied since their run ended are opened.
+        """
+        if not self.location.exists:
+            return
+        found, tested = self.store.trial_runs(configs), tested_folds(configs, truths)
+        self._earlier_runs |= found
+        doubtful = {}
+        for trial, runs in found.items():
+            if self.store.is_unchanged(runs[0]):
+                yield trial, UnreadTrial(runs, tested[trial])
+            else:
+                doubtful[trial] = runs
+        yield from self.store.results(doubtful, tested)
+
+    def read(self, unread: Mapping[str, UnreadTrial]) -> dict[str, Outcome]:
+        """Without any that turns out to be damaged after all."""
+        runs = {trial: one.runs for trial, one in unread.items()}
+        results = self.store.results(runs, {trial: one.tested for trial, one in unread.items()})
+        return {trial: result for trial, result in results if isinstance(result, Outcome)}
 
     def records(self, manifests: Sequence[Manifest]) -> list[StudyRecord]:
         if not (manifests and self.location.exists):

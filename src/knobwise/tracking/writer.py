@@ -13,6 +13,7 @@ import shutil
 import tempfile
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from filelock import FileLock, Timeout
 
 from knobwise.errors import RunError
 from knobwise.tracking import names
+from knobwise.tracking.batch import Batch
 from knobwise.tracking.connection import describe, store_errors
 from knobwise.tracking.experiment import open_experiment
 from knobwise.tracking.pending import REFUSED, PendingRun
@@ -33,6 +35,8 @@ _PATIENCE_SECONDS = 30
 _GRACE_SECONDS = 5
 """How long an interrupted run goes on writing."""
 _IDLE_SECONDS = 0.05
+_GATHERING_SECONDS, _MOST_AT_ONCE = 0.2, 500
+"""For a store that takes many runs in one transaction."""
 _FEWEST_TO_MENTION = 100
 _REFUSALS = ("PERMISSION_DENIED", "INVALID_PARAMETER_VALUE")
 _FAULTS_OF_A_RESULT = (ArithmeticError, LookupError, TypeError, ValueError)
@@ -47,7 +51,7 @@ class Writer:
     """Writes pending runs from threads of its own, between `start` and `close`."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._client = store, store.client
+        self._store = store
         self._experiments: dict[str, str] = {}
         self._waiting: queue.Queue[tuple[Path, bool]] = queue.Queue()
         self._closing, self._stop_at, self._last_progress = False, float("inf"), 0.0
@@ -58,6 +62,7 @@ class Writer:
         store, location = self._store, self._store.location
         location.make_home()
         with store.explaining_errors():
+            self._takes_many = store.takes_insertions
             with FileLock(location.home / "lock"):
                 location.outbox.mkdir(parents=True, exist_ok=True)
                 self._folder = Path(tempfile.mkdtemp(dir=location.outbox))
@@ -136,13 +141,11 @@ class Writer:
     def _deliver_leftover(self, path: Path) -> None:
         """On a shared head it may be another user's, and must not stop this one's run."""
         try:
-            self._deliver(path, again=True)
+            self._deliver({path: True})
         except store_errors() as error:
             if getattr(error, "error_code", "") not in _REFUSALS:
                 raise
             self._set_aside(path, describe(error, self._store.location))
-        except _FAULTS_OF_A_RESULT as error:
-            self._set_aside(path, repr(error))
 
     def _set_aside(self, path: Path, problem: str) -> None:
         with FileLock(self._store.location.home / "lock"):
@@ -154,32 +157,40 @@ class Writer:
         failures = 0
         while time.monotonic() < self._stop_at:
             nothing_more_comes = self._closing
-            try:
-                path, again = self._waiting.get(timeout=_IDLE_SECONDS)
-            except queue.Empty:
+            if not (waiting := self._take()):
                 if nothing_more_comes:
                     return
                 continue
-            if self._try(path, again=again):
+            if self._try(waiting):
                 failures, self._last_progress = 0, time.monotonic()
                 continue
-            self._waiting.put((path, True))
+            for path in filter(Path.exists, waiting):
+                self._waiting.put((path, True))
             if self._closing and time.monotonic() - self._last_progress > _PATIENCE_SECONDS:
                 return
             failures += 1
             time.sleep(min(_RETRY_SECONDS, 0.1 * failures))
 
-    def _try(self, path: Path, *, again: bool) -> bool:
+    def _take(self) -> dict[Path, bool]:
+        """The next results to write together, each with whether it has been tried."""
+        most, taken = _MOST_AT_ONCE if self._takes_many else 1, []
+        with suppress(queue.Empty):
+            taken.append(self._waiting.get(timeout=_IDLE_SECONDS))
+            if self._takes_many and self.backlog < most and not self._closing:
+                time.sleep(_GATHERING_SECONDS)
+            while len(taken) < most:
+                taken.append(self._waiting.get_nowait())
+        return dict(taken)
+
+    def _try(self, waiting: Mapping[Path, bool]) -> bool:
         try:
-            self._deliver(path, again=again)
+            self._deliver(waiting)
         except store_errors() as error:
             first, self._problem = not self._problem, describe(error, self._store.location)
             if first:
                 log.warning("Cannot write to MLflow (%s). Results wait on disk.", self._problem)
             self._experiments.clear()
             return False
-        except _FAULTS_OF_A_RESULT as error:
-            self._set_aside(path, repr(error))
         return True
 
     def _is_full(self) -> bool:
@@ -191,24 +202,32 @@ class Writer:
             "are kept. Make room on that disk and run again to resume."
         )
 
-    def _deliver(self, path: Path, *, again: bool) -> None:
-        """`again` says that an earlier try may have got part or all of the way."""
-        try:
-            pending = PendingRun.load(path)
-        except json.JSONDecodeError:  # cut short by a power failure: the trial is trained again
-            path.unlink()
-            return
+    def _deliver(self, waiting: Mapping[Path, bool]) -> None:
+        """With each path, whether an earlier try may have got part or all of the way."""
         if self._store.location.embedded and self._is_full():
             raise OSError(errno.ENOSPC, "the disk is full")
+        batch, added = Batch(self._store, self._folder), {}
+        for path, again in waiting.items():
+            try:
+                added[path] = self._add(batch, PendingRun.load(path), again=again)
+            except json.JSONDecodeError:  # cut short by a power failure: it is trained again
+                path.unlink()
+            except _FAULTS_OF_A_RESULT as error:
+                self._set_aside(path, repr(error))
+        batch.commit()
+        for path, pending in added.items():
+            for run_id, status in pending.replaces:
+                self._store.retire(run_id, status)
+            path.unlink()
+
+    def _add(self, batch: Batch, pending: PendingRun, *, again: bool) -> PendingRun:
         experiment = self._experiments.get(pending.study) or open_experiment(
             self._store, pending.study
         )
         self._experiments[pending.study] = experiment
         if not (again and self._arrived(experiment, pending)):
-            self._write_run(experiment, pending)
-        for run_id, status in pending.replaces:
-            self._store.retire(run_id, status)
-        path.unlink()
+            batch.add(pending.whole_run(experiment))
+        return pending
 
     def _arrived(self, experiment: str, pending: PendingRun) -> bool:
         """Whether its run in the store is whole. One that is half written is removed."""
@@ -218,17 +237,3 @@ class Writer:
             if run.info.status != pending.status:
                 self._store.retire(run.info.run_id, run.info.status)
         return any(run.info.status == pending.status for run in runs)
-
-    def _write_run(self, experiment: str, pending: PendingRun) -> None:
-        run = self._client.create_run(experiment, pending.start_time, pending.tags, pending.name)
-        run_id = run.info.run_id
-        pending.run_data().log(self._client, run_id)
-        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-            pending.unpack_files(Path(folder))
-            self._client.log_artifacts(run_id, folder)
-            if not run.info.artifact_uri.startswith("file:"):  # the report need not fetch them
-                for name in pending.files:
-                    cached = self._store.location.cached(run_id, name)
-                    cached.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.move(Path(folder, name), cached)
-        self._client.set_terminated(run_id, pending.status, pending.end_time)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from knobwise.analysis.report import Report
 from knobwise.budget import deadline_in, parse_budget
+from knobwise.cluster.warm import warm_driver
 from knobwise.designs.tune import Tune
 from knobwise.options import RunOptions
 from knobwise.records import Goal
@@ -67,10 +68,12 @@ def run(
     options = RunOptions(jobs, cpus_per_trial, gpus_per_trial, device, trial_timeout, in_process)
     choice = TrialChoice([level] if isinstance(level, str) else level, replicate, fold)
     choice.check(debug=debug)
-    suite = prepare(Request(study, overrides or {}, text, label), save=not debug)
+    request = Request(study, overrides or {}, text, label)
     if debug:
-        return pd.DataFrame([debug_trial(suite, options, choice)])
-    finished = run_study(suite, options, retrain=retrain, deadline=deadline)
+        return pd.DataFrame([debug_trial(prepare(request), options, choice)])
+    with warm_driver(options, keep=True):
+        suite = prepare(request, save=True)
+        finished = run_study(suite, options, retrain=retrain, deadline=deadline)
     return _frame(finished.report, "results", finished.to_json())
 
 
@@ -133,8 +136,9 @@ def tune(
     `trial_timeout`, and `in_process`. The winner, its estimate and the verdict are in `.attrs`.
     """
     options, seconds = RunOptions(**limits), parse_budget(budget)
-    suite = prepare(Request(study, overrides or {}, text, label))
-    return _proposals(run_search(Tune.of(suite, configs, seconds), options))
+    with warm_driver(options, keep=True):
+        suite = prepare(Request(study, overrides or {}, text, label))
+        return _proposals(run_search(Tune.of(suite, configs, seconds), options))
 
 
 @console_logging()
@@ -150,9 +154,10 @@ def recipe(
 ) -> pd.DataFrame:
     """Follow Zhang & Wallace's advice for a CNN, stage by stage. The rest is as for `tune`."""
     options, seconds = RunOptions(**limits), parse_budget(budget)
-    suite = prepare(Request(file, overrides or {}, text, label))
     kinds = [vectors] if isinstance(vectors, str | Path) else vectors
-    return _proposals(run_search(Recipe.of(suite, kinds, seconds), options))
+    with warm_driver(options, keep=True):
+        suite = prepare(Request(file, overrides or {}, text, label))
+        return _proposals(run_search(Recipe.of(suite, kinds, seconds), options))
 
 
 @console_logging()

@@ -1,5 +1,6 @@
 """Importing carried source in place of whatever is on the disk, for one model at a time."""
 
+import importlib
 import linecache
 import sys
 from collections.abc import Iterator, Mapping
@@ -11,7 +12,9 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
 
-from knobwise.trainable.user.sources import Sources
+import psutil
+
+from knobwise.trainable.user.sources import Sources, is_library
 
 _MODELS_KEPT_IMPORTED = 4
 
@@ -27,6 +30,23 @@ def importable(sources: Sources) -> Iterator[None]:
     except Exception as error:
         _hide_import_machinery(error.__traceback__)
         raise
+
+
+def forget_imported() -> None:
+    """Have carried files run again, as what they read on import may have changed."""
+    _importer.cache_clear()
+    importlib.invalidate_caches()
+
+
+def holds_stale_code() -> bool:
+    """Whether this process has a library that has changed since, or a user's file not carried."""
+    started = psutil.Process().create_time()
+    files = (getattr(one, "__dict__", {}).get("__file__") for one in list(sys.modules.values()))
+    paths = [Path(file) for file in files if isinstance(file, str) and Path(file).is_absolute()]
+    try:
+        return any(not is_library(str(path)) or path.stat().st_ctime > started for path in paths)
+    except OSError:
+        return True
 
 
 def show_in_tracebacks(texts: Mapping[str, str]) -> None:
@@ -86,7 +106,9 @@ class _Importer(MetaPathFinder, Loader):
             self._folder = Path.cwd()
 
     def _take_modules(self) -> dict[str, ModuleType]:
-        names = [name for name in list(sys.modules) if name.partition(".")[0] in self._files]
+        starts = tuple(self._files)  # a quick first sieve, as this runs four times a trial
+        alike = [name for name in list(sys.modules) if name.startswith(starts)] if starts else []
+        names = [name for name in alike if name.partition(".")[0] in self._files]
         return {name: sys.modules.pop(name) for name in names}
 
     def _pickle_by_value(self, module: ModuleType) -> None:

@@ -14,6 +14,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.utils import get_tags, indexable
 
+from knobwise.cluster.warm import warm_driver
 from knobwise.designs.suite import Suite
 from knobwise.errors import InputError, RunError
 from knobwise.options import RunOptions
@@ -87,8 +88,9 @@ class StudyCV(GridSearchCV):
         keys = {"replicates": self.replicates, "margin": self.margin, "name": self.name}
         keys = {key: value for key, value in keys.items() if value is not None}
         design = grid_of(configs, candidates, {"metric": scoring.metric, **keys})
-        with console_logging() if self.verbose else nullcontext():
-            finished = run_study(Suite(design.name, [design]), self._options())
+        options, talk = self._options(), console_logging() if self.verbose else nullcontext()
+        with talk, warm_driver(options, keep=True):
+            finished = run_study(Suite(design.name, [design]), options)
         (record,) = Store.open(Location.from_environment()).records([design.manifest])
         results = cv_results(candidates, *self._first_replicate(configs, record, scoring))
 
