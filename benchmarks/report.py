@@ -1,10 +1,11 @@
-"""How the time and memory of `knobwise report` grow with the trials in the store.
+"""The time and the memory of `knobwise report` on 10,000 trials.
 
-    python -m benchmarks.report [--folder DIR]
+    python -m benchmarks.report [--against CHECKOUT] [--folder DIR]
 
-The stores are filled with simulated trials of the size of the CNN's on MR (1,000 test examples,
-three curves of 25 epochs) through the product's own writer, which takes minutes. With `--folder`
-they are kept for the next time.
+The store is filled with simulated trials of the size of the CNN's on MR (1,000 test examples,
+three curves of 25 epochs) through the product's own writer. With `--folder` it is kept for the
+next time. `--against` names a checkout of another release, which fills a store of its own and takes
+turns with this one. A time is the median of five, from the page cache.
 """
 
 import argparse
@@ -14,12 +15,15 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 from knobwise.tracking import Location, Store
 from tests.analysis.simulate import simulate
 from tests.tracking.filling import fill
 
 FOLDS = REPLICATES = 10
+TRIALS = 10_000
 
 
 def make_store(home: Path, trials: int) -> None:
@@ -31,45 +35,52 @@ def make_store(home: Path, trials: int) -> None:
     (home / "filled").touch()
 
 
-def measure(home: Path) -> tuple[float, float]:
+def python_in(checkout: Path) -> dict[str, Any]:
+    """`Popen`'s arguments for this checkout's code."""
+    environment = {**os.environ, "PYTHONPATH": str(checkout / "src"), "MLFLOW_TRACKING_URI": ""}
+    return {"cwd": checkout, "env": environment}
+
+
+def measure(checkout: Path, home: Path) -> tuple[float, float]:
     """The whole command's seconds and peak megabytes."""
     command = [sys.executable, "-m", "knobwise", "report", "simulated"]
-    environment = {**os.environ, "KNOBWISE_HOME": str(home), "MLFLOW_TRACKING_URI": ""}
+    options = python_in(checkout)
+    options["env"]["KNOBWISE_HOME"] = str(home)
     started = time.perf_counter()
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit("The report failed.")
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
-def forget_pages(home: Path) -> None:
-    """Drop the store's files from the page cache, so that the first report reads the disk."""
-    os.sync()
-    for path in home.rglob("*.*"):
-        with path.open("rb") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path)
     parser.add_argument("--folder", type=Path)
     parser.add_argument("--fill", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.fill:
         make_store(options.folder, options.fill)
         return
-    print("| trials | first, s | second, s | peak memory, MB |\n|--:|--:|--:|--:|")
+    checkouts = {"this": Path(__file__).parents[1], "against": options.against}
     with tempfile.TemporaryDirectory() as scratch:
-        for trials in (1_000, 10_000):
-            home = ((options.folder or Path(scratch)) / str(trials)).resolve()
-            if not (home / "filled").exists():
-                # In another process, as a child's peak memory starts from its parent's.
-                filler = ["-m", "benchmarks.report", "--folder", str(home), "--fill", str(trials)]
-                subprocess.run([sys.executable, *filler], check=True)
-            forget_pages(home)
-            (first, peak), (second, _) = measure(home), measure(home)
-            print(f"| {trials:,} | {first:.1f} | {second:.1f} | {peak:.0f} |", flush=True)
+        folder, homes = (options.folder or Path(scratch)).resolve(), {}
+        for name, checkout in checkouts.items():
+            if checkout:
+                homes[checkout.resolve()] = home = folder / f"{name}-{TRIALS}"
+                if not (home / "filled").exists():
+                    # In another process, as a child's peak memory starts from its parent's.
+                    fill = ["-m", "benchmarks.report", f"--folder={home}", f"--fill={TRIALS}"]
+                    subprocess.run(
+                        [sys.executable, *fill], check=True, **python_in(checkout.resolve())
+                    )
+        rounds = [[measure(*each) for each in homes.items()] for _ in range(5)]
+    times = []
+    for name, own in zip(checkouts, zip(*rounds, strict=True), strict=False):
+        seconds, megabytes = map(median, zip(*own, strict=True))
+        times.append(seconds)
+        print(f"{name:8}{seconds:5.1f} s {megabytes:5.0f} MB   this / it: {times[0] / seconds:.2f}")
 
 
 if __name__ == "__main__":

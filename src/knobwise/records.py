@@ -6,10 +6,11 @@ from 0 here, and from 1 wherever a person reads them.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from knobwise.curves import Points
 from knobwise.values import label as value_label
 
 BASELINE = "baseline"
@@ -200,13 +201,22 @@ class ItemScores:
     """Equal for items that are not independent."""
 
 
+class Table(Protocol):
+    """An array, or what `np.asarray` reads one from."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __array__(self) -> np.ndarray: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """A finished trial. Its rows are the fold's test examples, in the data set's order."""
 
     predicted: np.ndarray
     """(tested,) class indices, or float64 numbers. Empty for a job that gives its own scores."""
-    probabilities: np.ndarray | None
+    probabilities: Table | None
     """(tested, classes), if the model gives them."""
     seconds: float
     started: float = 0.0
@@ -214,7 +224,7 @@ class Outcome:
     parameters: int | None = None
     best_epoch: int | None = None
     """The epoch that was scored, counted from 1, if the model picks one by validation."""
-    curves: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
+    curves: Mapping[str, Points] = field(default_factory=dict)
     """(epoch, value) points for each name that the model logged."""
     environment: dict[str, str] = field(default_factory=dict)
     """The engine, the device and the versions of the libraries."""

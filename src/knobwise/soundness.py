@@ -49,7 +49,7 @@ def range_problem(outcome: Outcome, tested: TestedFold) -> str | None:
         return f"It does not hold the {'numbers' if is_regression else 'classes'} of its data."
     if is_regression:
         return None if np.isfinite(predicted).all() else "It predicts a number that is not finite."
-    if ((predicted < 0) | (predicted >= shape[1])).any():
+    if len(predicted) and (predicted.min() < 0 or predicted.max() >= shape[1]):
         return f"It predicts a class that is not among the {shape[1]:,} of its data."
     return None
 
@@ -62,8 +62,9 @@ def content_problem(outcome: Outcome, tested: TestedFold, accuracy: float | None
         return f"Its accuracy is {now:.2f}%, and was {accuracy:.2f}% when it was written."
     if outcome.probabilities is None:
         return None
-    return distribution_problem(outcome.probabilities) or order_problem(
-        outcome.probabilities, outcome.predicted, tested.classes, tested.labels
+    table = np.asarray(outcome.probabilities)
+    return distribution_problem(table) or order_problem(
+        table, outcome.predicted, tested.classes, tested.labels
     )
 
 

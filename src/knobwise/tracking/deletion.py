@@ -17,9 +17,9 @@ from knobwise.errors import InputError, RunError
 from knobwise.records import Manifest
 from knobwise.tracking import embedded, names, views
 from knobwise.tracking.description import note_uses, own_notes
-from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.formats import DamagedError, SuiteManifest, decode_manifest
 from knobwise.tracking.pending import PendingRun
+from knobwise.tracking.queries import OwnRun, TrialRun
 from knobwise.tracking.searches import searched_study, stored_searches
 from knobwise.tracking.store import Store
 from knobwise.tracking.table import Table, TableRow
@@ -52,7 +52,7 @@ class Deletion:
         """What deleting this study would do. It only delivers what the outbox holds."""
         with store.explaining_errors():
             with _writing(store):
-                others = store.experiments()
+                others = store.queries.experiments()
             own = {key: one for key, one in others.items() if searched_study(one) == name}
             own |= {key: one for key, one in others.items() if one == name}
             if name not in own.values():
@@ -87,7 +87,7 @@ class Deletion:
                     "MLflow would not move the trials that other studies use, so the study is not "
                     "deleted. Ask for the right to change both studies."
                 )
-            users = [store.experiments(using=key) for key in self.experiments]
+            users = [store.queries.experiments(using=key) for key in self.experiments]
         linked = [name for one in users for key, name in one.items() if key not in self.experiments]
         return sorted({*linked, *(heir.name for heir in self.kept.values())})
 
@@ -113,7 +113,7 @@ class Deletion:
             table.read()
         for run, heir in self.kept.items():
             if run.config not in tables[heir].run_ids:
-                tables[heir].add(TableRow("proposal", run.config, is_shown=False), run.config)
+                tables[heir].add({run.config: TableRow("proposal", run.config, is_shown=False)})
         return {run: tables[heir].run_ids[run.config] for run, heir in self.kept.items()}
 
     def _remove_files(self, experiment: str, runs: list["Run"]) -> None:
@@ -172,7 +172,7 @@ def _uses(store: Store, experiment: str, study: str, deleted: str) -> Iterator[t
     yield from ((config, by_search) for config in Table(store, experiment, "proposal").read())
     try:
         run = store.study_run(experiment)
-        manifest = decode_manifest(store.manifest_text(run)) if run else None
+        manifest = decode_manifest(store.manifest_text(OwnRun.of(run))) if run else None
     except DamagedError:  # any trial of its configs may be one that it names
         yield from ((config, by_study) for config in Table(store, experiment, "config").read())
         return

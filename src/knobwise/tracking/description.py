@@ -51,7 +51,7 @@ def note_uses(store: Store, experiment: str, others: Collection[str], *, add: bo
 
 def _text(store: Store, experiment: str, tags: Mapping[str, str]) -> str:
     study, search = store.study_run(experiment), store.newest_run(experiment, "search")
-    users = store.experiments(using=experiment)
+    users = store.queries.experiments(using=experiment)
     links, parts = {}, [_dependants(users)]
     if study:
         links["Table"] = views.study_link(experiment)

@@ -3,12 +3,11 @@
 import atexit
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
@@ -19,22 +18,6 @@ from knobwise.tracking.connection import quieten_mlflow
 from knobwise.tracking.location import Location, sqlite_uri
 
 _SCHEMA = Path(__file__).with_name("schema.sql")
-
-
-class TrialRun(NamedTuple):
-    """One attempt at a trial, in whichever study's experiment."""
-
-    trial: str
-    run_id: str
-    status: str
-    start_time: int
-    end_time: int
-    artifact_uri: str
-    experiment_id: str
-    cause: str | None
-    accuracy: float | None
-    """As it was logged, in percent."""
-    config: str
 
 
 def create(location: Location) -> None:
@@ -131,24 +114,6 @@ def follow_move(location: Location) -> None:
                 "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
                 [new, experiment],
             )
-
-
-def trial_runs(location: Location) -> Iterator[TrialRun]:
-    """Every live trial run. MLflow's search builds whole runs, at about a millisecond each."""
-    with closing(connect(location)) as database:
-        rows = database.execute(
-            "SELECT trial.value, runs.run_uuid, status, start_time, IFNULL(end_time, 0),"
-            " artifact_uri,"
-            " CAST(experiment_id AS TEXT), cause.value, accuracy.value, config.value FROM runs"
-            " JOIN tags trial ON trial.run_uuid = runs.run_uuid AND trial.key = ?"
-            " JOIN tags config ON config.run_uuid = runs.run_uuid AND config.key = ?"
-            " LEFT JOIN tags cause ON cause.run_uuid = runs.run_uuid AND cause.key = ?"
-            " LEFT JOIN latest_metrics accuracy"
-            " ON accuracy.run_uuid = runs.run_uuid AND accuracy.key = ?"
-            " WHERE lifecycle_stage = 'active'",
-            [names.TRIAL, names.CONFIG, names.CAUSE, names.ACCURACY],
-        )
-        yield from map(TrialRun._make, rows)
 
 
 def move_runs(location: Location, moves: Iterable[tuple[str, str, str]]) -> None:

@@ -18,13 +18,13 @@ from knobwise.records import Manifest
 from knobwise.soundness import tested_folds
 from knobwise.tracking import embedded, names, views
 from knobwise.tracking.description import describe, note_uses
-from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.entities import milliseconds, texts, update_run
 from knobwise.tracking.formats import DamagedError, SuiteManifest, encode_manifest
 from knobwise.tracking.lock import experiment_lock
 from knobwise.tracking.markdown import Answer, bullets, escape, link
+from knobwise.tracking.queries import OwnRun, TrialRun, finished
 from knobwise.tracking.rows import completed_rows, planned_rows, table_view
-from knobwise.tracking.store import Store, finished
+from knobwise.tracking.store import Store
 from knobwise.tracking.table import Table, TableRow
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ class Experiment:
         """Whether it holds the manifest, undamaged."""
         if run.data.tags.get(names.MANIFEST) == self._digest:
             with suppress(DamagedError):
-                self._store.manifest_text(run)
+                self._store.manifest_text(OwnRun.of(run))
                 return True
         return False
 

@@ -3,6 +3,7 @@
 import json
 import os
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from knobwise.curves import PackedCurves, Points
 from knobwise.errors import InputError
 from knobwise.records import BASELINE, ConfigRecord, ItemScores, Level, Manifest, Outcome, Truth
 from knobwise.values import decode, encode
@@ -18,6 +20,7 @@ from knobwise.values import decode, encode
 FORMAT = 1
 MANIFEST_FORMAT = PREDICTIONS_FORMAT = 2
 
+_WITHOUT_TABLE = "crc32 without probabilities"
 _FACTS = ("seconds", "started", "parameters", "best_epoch", "environment")
 
 
@@ -106,7 +109,13 @@ def encode_outcome(outcome: Outcome) -> bytes:
     arrays = {"predicted": outcome.predicted.astype(np.float64 if is_numbers else np.int32)}
     if outcome.probabilities is not None:
         arrays["probabilities"] = np.ascontiguousarray(outcome.probabilities, dtype=np.float32)
-    facts = {"format": PREDICTIONS_FORMAT, "curves": outcome.curves}
+    facts: dict[str, Any] = {"format": PREDICTIONS_FORMAT, "curves": {}}
+    if curves := PackedCurves.of(outcome.curves):
+        facts["curves"], arrays["epochs"], arrays["values"] = (
+            curves.ends,
+            curves.epochs,
+            curves.numbers,
+        )
     facts |= {key: getattr(outcome, key) for key in _FACTS}
     facts["metrics"] = outcome.metrics
     if items := outcome.items:
@@ -114,21 +123,45 @@ def encode_outcome(outcome: Outcome) -> bytes:
         arrays["items"] = np.array(list(items.scores.values()), dtype=np.float64)
     text = json.dumps(facts)
     metadata = {"knobwise": text, "crc32": _checksum(text, arrays)}
+    if "probabilities" in arrays:
+        others = {name: array for name, array in arrays.items() if name != "probabilities"}
+        metadata[_WITHOUT_TABLE] = _checksum(text, others)
     return safetensors.numpy.save(arrays, metadata=metadata)
 
 
-def read_outcome(path: Path) -> tuple[Outcome, bool]:
-    """Also says whether a checksum vouches for it. Format 1 has none."""
+@dataclass(frozen=True)
+class _StoredTable:
+    """Probabilities that stay on the disk. Most metrics never ask for them."""
+
+    path: Path
+    shape: tuple[int, ...]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        try:
+            return np.asarray(read_outcome(self.path)[0].probabilities, dtype)
+        except DamagedError as error:
+            mark_as_changed(self.path)
+            raise InputError(f"{self.path}: {error} Run the study again to mend it.") from None
+
+
+def read_outcome(path: Path, run_end: int | None = None) -> tuple[Outcome, bool]:
+    """Also says whether a checksum vouches for it. Format 1 has none.
+
+    If the file is unchanged since `run_end`, its probabilities are read when they are used.
+    """
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
-            metadata = file.metadata()
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            metadata, table = file.metadata(), None
+            if run_end and _WITHOUT_TABLE in metadata and is_unchanged(path, run_end):
+                table = _StoredTable(path, tuple(file.get_slice("probabilities").get_shape()))
+            wanted = set(file.keys()) - ({"probabilities"} if table else set())
+            arrays = {name: file.get_tensor(name) for name in wanted}
         facts = json.loads(metadata["knobwise"])
         check_format(facts, str(path), PREDICTIONS_FORMAT)
         outcome = Outcome(
             predicted=arrays["predicted"],
-            probabilities=arrays.get("probabilities"),
-            curves={name: list(map(tuple, points)) for name, points in facts["curves"].items()},
+            probabilities=table or arrays.get("probabilities"),
+            curves=_curves(facts["curves"], arrays),
             metrics=facts.get("metrics", {}),
             items=_items(facts["items"], arrays["items"]) if "items" in facts else None,
             **{key: facts[key] for key in _FACTS},
@@ -138,7 +171,8 @@ def read_outcome(path: Path) -> tuple[Outcome, bool]:
     except (safetensors.SafetensorError, LookupError, TypeError, ValueError):
         raise DamagedError("It cannot be read.") from None
     has_checksum = facts["format"] > 1
-    if has_checksum and metadata.get("crc32") != _checksum(metadata["knobwise"], arrays):
+    checksum = metadata.get(_WITHOUT_TABLE if table else "crc32")
+    if has_checksum and checksum != _checksum(metadata["knobwise"], arrays):
         raise DamagedError("It is not as it was written.")
     return outcome, has_checksum
 
@@ -159,6 +193,12 @@ def is_unchanged(path: Path, run_end: int) -> bool:
         return path.stat().st_mtime_ns == run_end * 10**6
     except OSError:
         return False
+
+
+def _curves(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Mapping[str, Points]:
+    if "epochs" in arrays:
+        return PackedCurves(stored, arrays["epochs"], arrays["values"])
+    return {name: list(map(tuple, points)) for name, points in stored.items()}  # as in format 1
 
 
 def _items(facts: dict[str, Any], scores: np.ndarray) -> ItemScores:

@@ -53,10 +53,8 @@ def _stored_manifests(store: Store, study: str) -> list[Manifest]:
     """The newest first, without those that are damaged."""
     texts: dict[str, str] = {}
     with store.explaining_errors():
-        experiment = store.client.get_experiment_by_name(study)
-        condition = f"tags.`{names.MANIFEST}` != '' AND attributes.status = 'FINISHED'"
-        for run in store.search([experiment.experiment_id] if experiment else [], condition):
-            if (key := run.data.tags[names.MANIFEST]) not in texts:
+        for run in store.runs_of(study, "study"):
+            if (key := run.tags[names.MANIFEST]) not in texts:
                 with suppress(DamagedError):
                     texts[key] = store.manifest_text(run)
     return [one for one in map(decode_manifest, texts.values()) if isinstance(one, Manifest)]

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from knobwise.records import ConfigRecord, Level, Manifest
 from knobwise.tracking import names, views
-from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.entities import config_params
 from knobwise.tracking.formats import SuiteManifest
 from knobwise.tracking.markdown import failure_note, link, paragraphs
+from knobwise.tracking.queries import TrialRun
 from knobwise.tracking.table import METRICS, TAGS, TableRow
 from knobwise.values import is_same, label
 

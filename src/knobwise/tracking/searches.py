@@ -11,13 +11,13 @@ from knobwise.hashing import digest
 from knobwise.records import ConfigRecord
 from knobwise.tracking import names, views
 from knobwise.tracking.description import describe, note_uses
-from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.entities import RunData, config_params, texts, update_run
 from knobwise.tracking.experiment import open_experiment
 from knobwise.tracking.formats import check_format
 from knobwise.tracking.markdown import Answer, bullets
+from knobwise.tracking.queries import TrialRun, finished
 from knobwise.tracking.rows import noted_row, table_view
-from knobwise.tracking.store import Store, finished
+from knobwise.tracking.store import Store
 from knobwise.tracking.table import Table, TableRow
 
 log = logging.getLogger(__name__)
@@ -123,14 +123,11 @@ def searched_study(name: str) -> str | None:
 def stored_searches(store: Store, study: str) -> Iterator[dict[str, Any]]:
     """The study's newest finished search on each data set."""
     with store.explaining_errors():
-        experiment = store.client.get_experiment_by_name(study)
-        if experiment is None or experiment.lifecycle_stage != "active":
-            return
         seen = set()
-        for run in store.search([experiment.experiment_id], finished("search")):
-            if (data := run.data.tags[_DATA]) in seen:
+        for run in store.runs_of(study, "search"):
+            if (data := run.tags[_DATA]) in seen:
                 continue
-            file = store.file(run.info.run_id, run.info.artifact_uri, _SEARCH_FILE)
+            file = store.file(run.run_id, run.artifact_uri, _SEARCH_FILE)
             try:
                 stored = json.loads(file.read_bytes())
             except (FileNotFoundError, ValueError):

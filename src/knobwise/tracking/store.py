@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from knobwise.errors import InputError, suggest
 from knobwise.hashing import digest
@@ -24,7 +24,6 @@ from knobwise.tracking.connection import (
     mlflow_client,
     store_errors,
 )
-from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.formats import (
     DamagedError,
     SuiteManifest,
@@ -35,6 +34,14 @@ from knobwise.tracking.formats import (
 )
 from knobwise.tracking.insertion import can_insert
 from knobwise.tracking.location import Location
+from knobwise.tracking.queries import (
+    ClientQueries,
+    EmbeddedQueries,
+    OwnRun,
+    TrialRun,
+    finished,
+    search,
+)
 from knobwise.wording import counted
 
 if TYPE_CHECKING:
@@ -43,8 +50,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_PAGE = 2000
-_MOST_SEARCHES = 50
 _DOWNLOADS_AT_ONCE = 8
 
 
@@ -64,12 +69,15 @@ class StoredStudy:
 class Store:
     """An MLflow store."""
 
-    def __init__(self, location: Location, client: "MlflowClient") -> None:
-        self.location, self.client = location, client
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.queries = (
+            EmbeddedQueries(location) if location.embedded else ClientQueries(lambda: self.client)
+        )
 
     @classmethod
     def open(cls, location: Location) -> "Store":
-        """Connect. An embedded store is made if there is none, and migrated if it is old."""
+        """Connect. An embedded store is made if there is none, and is read without MLflow."""
         if not location.exists:
             location.make_home()
         with explaining_errors(location):
@@ -77,16 +85,26 @@ class Store:
                 embedded.create(location)
             if location.is_read_only:
                 location = embedded.snapshot(location)
+            store = cls(location)
             if location.embedded:
                 embedded.follow_move(location)
+            else:
+                store.client  # noqa: B018 - a server that is down is reported at once
+        return store
+
+    @cached_property
+    def client(self) -> "MlflowClient":
+        """An embedded store is migrated if it is old."""
+        location = self.location
+        with self.explaining_errors():
             check_reachable(location)
             try:
-                return cls(location, _connect(location))
+                return _connect(location)
             except store_errors() as error:
                 if not (location.embedded and "out-of-date database schema" in str(error)):
                     raise
                 embedded.upgrade(location)
-                return cls(location, _connect(location))
+                return _connect(location)
 
     @cached_property
     def takes_insertions(self) -> bool:
@@ -97,28 +115,33 @@ class Store:
 
     def studies(self) -> list[StoredStudy]:
         """Those that have been run or searched, the newest first."""
-        newest: dict[str, dict[str, Run]] = {}
+        newest: dict[str, dict[str, OwnRun]] = {}
         with self.explaining_errors():
-            experiments = self.experiments()
+            experiments = self.queries.experiments()
             for kind in ("study", "search"):
-                for run in self.search(list(experiments), finished(kind)):
-                    newest.setdefault(run.info.experiment_id, {}).setdefault(kind, run)
+                for run in self.queries.own_runs(list(experiments), kind):
+                    newest.setdefault(run.experiment_id, {}).setdefault(kind, run)
         found = [_stored_study(experiments[key], runs) for key, runs in newest.items()]
         return sorted(found, key=lambda study: study.date, reverse=True)
 
     def manifest(self, name: str) -> tuple[Manifest | SuiteManifest, float]:
         """A study's current one, and when its latest run began."""
         with self.explaining_errors():
-            experiment = self.client.get_experiment_by_name(name)
-            if not (experiment and (run := self.study_run(experiment.experiment_id))):
+            if not (runs := self.runs_of(name, "study")):
                 raise self.no_study(name)
             try:
-                return decode_manifest(self.manifest_text(run)), _began(run)
+                return decode_manifest(self.manifest_text(runs[0])), _began(runs[0])
             except DamagedError as error:
                 raise InputError(
                     f"The study {name!r} is damaged: {error} Run it again: that writes the file "
                     "anew, and finds the trials."
                 ) from None
+
+    def runs_of(self, study: str, kind: str) -> list[OwnRun]:
+        """A study's own runs, or its searches', the newest first."""
+        with self.explaining_errors():
+            experiment = self.queries.experiment_id(study)
+            return self.queries.own_runs([experiment], kind) if experiment else []
 
     def no_study(self, name: str) -> InputError:
         others = [study.name for study in self.studies() if study.name != name]
@@ -210,33 +233,15 @@ class Store:
     def config_trial_runs(self, configs: set[str]) -> Iterator[TrialRun]:
         """The live runs of all the replicates of these configs, and perhaps of other configs."""
         with self.explaining_errors():
-            yield from self._trial_runs(configs)
+            yield from self.queries.trial_runs(configs)
 
     def trial_runs_in(self, experiments: Sequence[str]) -> list[TrialRun]:
-        return list(map(_trial_run, self.search(experiments, f"tags.`{names.KIND}` = 'trial'")))
+        return list(map(TrialRun.of, self.search(experiments, f"tags.`{names.KIND}` = 'trial'")))
 
     def search(
         self, experiments: Sequence[str], condition: str, *, deleted_too: bool = False
     ) -> Iterator["Run"]:
-        """Live runs, the newest first, each once even while others write and delete.
-
-        MLflow's page token is an offset, which such changes shift. A bound on the time stays true.
-        """
-        from mlflow.entities import ViewType
-
-        view = ViewType.ALL if deleted_too else ViewType.ACTIVE_ONLY
-        token, bounded = None, condition
-        seen: set[str] = set()
-        while experiments:
-            page = self.client.search_runs(
-                list(experiments), bounded, view, max_results=_PAGE, page_token=token
-            )
-            yield from (run for run in page if run.info.run_id not in seen)
-            seen.update(run.info.run_id for run in page)
-            if not (token := page.token):
-                return
-            if page and (oldest := page[-1].info.start_time) < page[0].info.start_time:
-                token, bounded = None, f"{condition} AND attributes.start_time <= {oldest}"
+        return search(self.client, experiments, condition, deleted_too=deleted_too)
 
     def study_run(self, experiment: str) -> "Run | None":
         return self.newest_run(experiment, "study")
@@ -275,34 +280,13 @@ class Store:
                         self.retire(run.run_id, run.status)
                 return
 
-    def manifest_text(self, run: "Run") -> str:
+    def manifest_text(self, run: OwnRun) -> str:
         """Of a study's run. Raises `DamagedError`."""
-        file = self.file(run.info.run_id, run.info.artifact_uri, names.MANIFEST_FILE)
+        file = self.file(run.run_id, run.artifact_uri, names.MANIFEST_FILE)
         text = file.read_text("utf-8", errors="replace") if file.is_file() else ""
-        if digest(text) != run.data.tags.get(names.MANIFEST):
+        if digest(text) != run.tags.get(names.MANIFEST):
             raise DamagedError(f"{file} is missing or not as it was written.")
         return text
-
-    def experiments(self, *, using: str | None = None) -> dict[str, str]:
-        """The studies' names, by experiment: all, or those that need this experiment's trials."""
-        found: dict[str, str] = {}
-        token, condition = None, f"tags.`{names.KIND}` = 'study'"
-        if using:
-            condition += f" AND tags.`{names.USES}` LIKE '% {using} %'"
-        while True:
-            page = self.client.search_experiments(filter_string=condition, page_token=token)
-            found |= {experiment.experiment_id: experiment.name for experiment in page}
-            if not (token := page.token):
-                return found
-
-    def _trial_runs(self, configs: set[str]) -> Iterator[TrialRun]:
-        if self.location.embedded:
-            yield from embedded.trial_runs(self.location)
-            return
-        experiments, trials = list(self.experiments()), f"tags.`{names.KIND}` = 'trial'"
-        conditions = [f"{trials} AND tags.`{names.CONFIG}` = '{config}'" for config in configs]
-        for condition in conditions if len(conditions) <= _MOST_SEARCHES else [trials]:
-            yield from map(_trial_run, self.search(experiments, condition))
 
     def _manifests(self, name: str) -> list[tuple[Manifest, float]]:
         manifest, began = self.manifest(name)
@@ -327,7 +311,7 @@ class Store:
         return self.file(run.run_id, run.artifact_uri, names.PREDICTIONS_FILE)
 
     def _outcome(self, run: TrialRun, tested: TestedFold) -> Outcome:
-        outcome, has_checksum = read_outcome(self._predictions(run))
+        outcome, has_checksum = read_outcome(self._predictions(run), run.end_time)
         problem = range_problem(outcome, tested)
         if not (problem or has_checksum):
             problem = content_problem(outcome, tested, run.accuracy)
@@ -344,7 +328,8 @@ class Store:
 
     def _local_path(self, run_id: str, artifact_uri: str, name: str) -> Path:
         if artifact_uri.startswith("file:"):
-            return Path(unquote(urlsplit(artifact_uri).path), name)
+            folder = unquote(artifact_uri.removeprefix("file:").removeprefix("//"))
+            return Path(f"{folder}/{name}")
         return self.location.cached(run_id, name)
 
     def _download(self, run_id: str, name: str, target: Path) -> None:
@@ -360,41 +345,20 @@ class Store:
                     raise
 
 
-def finished(kind: str) -> str:
-    """The condition for whole runs of a kind."""
-    return f"tags.`{names.KIND}` = '{kind}' AND attributes.status = 'FINISHED'"
+def _began(run: OwnRun) -> float:
+    return float(run.tags.get(names.BEGAN, 0)) or run.start_time / 1000
 
 
-def _trial_run(run: "Run") -> TrialRun:
-    info, tags = run.info, run.data.tags
-    return TrialRun(
-        tags.get(names.TRIAL, ""),
-        info.run_id,
-        info.status,
-        info.start_time,
-        info.end_time or 0,
-        info.artifact_uri,
-        info.experiment_id,
-        tags.get(names.CAUSE),
-        run.data.metrics.get(names.ACCURACY),
-        tags.get(names.CONFIG, ""),
-    )
-
-
-def _began(run: "Run") -> float:
-    return float(run.data.tags.get(names.BEGAN, 0)) or run.info.start_time / 1000
-
-
-def _stored_study(name: str, runs: Mapping[str, "Run"]) -> StoredStudy:
+def _stored_study(name: str, runs: Mapping[str, OwnRun]) -> StoredStudy:
     latest, study = max(runs.values(), key=_began), runs.get("study")
-    is_search = latest is not study and names.VIEW in latest.data.tags  # 0.1.0 had one view
+    is_search = latest is not study and names.VIEW in latest.tags  # 0.1.0 had one view
     return StoredStudy(
         name,
         datetime.fromtimestamp(_began(latest), UTC),
-        views.study_link(latest.info.experiment_id, views.SEARCH if is_search else views.CONFIGS),
+        views.study_link(latest.experiment_id, views.SEARCH if is_search else views.CONFIGS),
         has_run=study is not None,
         has_search="search" in runs,
-        summary=json.loads(study.data.tags.get(names.SUMMARY, "{}")) if study else {},
+        summary=json.loads(study.tags.get(names.SUMMARY, "{}")) if study else {},
     )
 
 

@@ -15,11 +15,11 @@ from knobwise.records import (
     Truth,
 )
 from knobwise.soundness import TestedFold, tested_folds
-from knobwise.tracking.embedded import TrialRun
 from knobwise.tracking.experiment import Experiment
 from knobwise.tracking.formats import SuiteManifest
 from knobwise.tracking.location import Location
 from knobwise.tracking.pending import PendingRun
+from knobwise.tracking.queries import TrialRun
 from knobwise.tracking.searches import SearchRuns
 from knobwise.tracking.store import Store
 from knobwise.tracking.writer import Writer

@@ -73,7 +73,7 @@ class ProbabilityMetric(MetricDefinition):
     """A metric of (items, classes) probabilities."""
 
     def outputs(self, fits: Sequence[Outcome]) -> np.ndarray:
-        given = [fit.probabilities for fit in fits if fit.probabilities is not None]
+        given = [np.asarray(fit.probabilities) for fit in fits if fit.probabilities is not None]
         if len(given) < len(fits) or not all(np.isfinite(each).all() for each in given):
             raise NoScoreError(NO_PROBABILITIES)
         return np.concatenate(given)

@@ -39,10 +39,10 @@ def compare(terms: Terms, items: Items, metric: MetricDefinition) -> PairedDiffe
         unpaired_seeds += seeds_mean_square(items, items.folds.means(values))
     step = _step_of_numbers(terms, common) if items.is_regression else metric.step(items)
     step *= max(abs(weight) for _, weight in terms)
-    if _cancels_out(terms, common):
-        step = 0.0
     deterministic = all(config.deterministic for config, _ in terms)
     sums, rounding = added - subtracted, metric.rounding(items)
+    if abs(sums).max() <= rounding and _cancels_out(terms, common):  # the first reads no file
+        step = 0.0
     found = estimate(items, sums, step=step, deterministic=deterministic, rounding=rounding)
     least, most = metric.bounds
     largest = (most - least) * sum(weight for _, weight in terms if weight > 0)
@@ -103,9 +103,9 @@ def _same_model(ours: list[Outcome], theirs: list[Outcome]) -> bool:
     for our, their in zip(ours, theirs, strict=True):
         if our.probabilities is None or their.probabilities is None:
             return False
-        if not np.array_equal(our.probabilities, their.probabilities):
-            return False
         if not np.array_equal(our.predicted, their.predicted):
             return False
-        graded = graded or bool((our.probabilities % 1).any())
+        if not np.array_equal(table := np.asarray(our.probabilities), their.probabilities):
+            return False
+        graded = graded or bool((table % 1).any())
     return graded

@@ -13,12 +13,15 @@ class Partition:
 
     def __init__(self, keys: np.ndarray) -> None:
         _, self.index, self.sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        self._is_in_order = bool((np.diff(self.index) >= 0).all())
 
     def __len__(self) -> int:
         return len(self.sizes)
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """(replicates, examples) to (replicates, parts)."""
+        if self._is_in_order:  # as folds are. It is several times quicker.
+            return np.add.reduceat(values, self.sizes.cumsum() - self.sizes, axis=1, dtype=float)
         return np.array([np.bincount(self.index, row) for row in values])
 
     def means(self, values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The summary of one config: its scores, noise, learning curves and mistakes."""
 
+from collections import defaultdict
 from itertools import chain
 
 import numpy as np
@@ -11,13 +12,20 @@ from knobwise.analysis.statistics.items import Items
 from knobwise.analysis.statistics.replicates import Replicates
 from knobwise.analysis.statistics.residuals import residuals
 from knobwise.analysis.statistics.verdicts import gain
-from knobwise.records import ConfigRecord, Outcome
+from knobwise.curves import PackedCurves
+from knobwise.records import ConfigRecord
 
 
 def summarise(replicates: Replicates, items: Items, metric: Metric) -> Summary:
     scores = replicates.values.mean(axis=1)
     fits = list(chain.from_iterable(replicates.fits.values()))
     parameters = [fit.parameters for fit in fits if fit.parameters is not None]
+    curves = [PackedCurves.of(fit.curves) for fit in fits]
+    last_epochs = (_last_epoch(one, replicates.config) for one in curves)
+    at_the_end = [
+        last is not None and fit.best_epoch == last
+        for fit, last in zip(fits, last_epochs, strict=True)
+    ]
     deterministic, own = replicates.deterministic, metric.is_own
     return Summary(
         scores=tuple(scores.tolist()),
@@ -29,11 +37,11 @@ def summarise(replicates: Replicates, items: Items, metric: Metric) -> Summary:
         seconds=sum(fit.seconds for fit in fits) / len(fits),
         parameters=round(sum(parameters) / len(parameters)) if parameters else None,
         noise=None if own else split_noise(items, replicates.values, deterministic=deterministic),
-        curves=_mean_curves(fits),
+        curves=_mean_curves(curves),
         confusion=None if own or items.is_regression else _confusion(items, replicates),
         residuals=residuals(items, replicates) if items.is_regression else None,
         beats_guessing=own or _beats_guessing(replicates, items, metric),
-        cut_short=sum(_best_last(fit, replicates.config) for fit in fits) > len(fits) / 2,
+        cut_short=sum(at_the_end) > len(fits) / 2,
     )
 
 
@@ -45,16 +53,18 @@ def _beats_guessing(replicates: Replicates, items: Items, metric: Metric) -> boo
     return gain(found.difference, metric) > 0 and found.significant(ALPHA)
 
 
-def _mean_curves(fits: list[Outcome]) -> dict[str, Curve]:
+def _mean_curves(fits: list[PackedCurves]) -> dict[str, Curve]:
+    logged = defaultdict(list)
+    for fit in fits:
+        for name, epochs, values in fit.arrays():
+            logged[name].append((epochs, values))
     curves = {}
-    for name in dict.fromkeys(name for fit in fits for name in fit.curves):
-        points = chain.from_iterable(fit.curves.get(name, ()) for fit in fits)
-        table = np.fromiter(chain.from_iterable(points), float).reshape(-1, 2)
-        table = table[np.isfinite(table[:, 1])]
-        if len(table):
-            epochs, index = np.unique(table[:, 0].astype(int), return_inverse=True)
-            means = np.bincount(index, table[:, 1]) / np.bincount(index)
-            curves[name] = Curve(tuple(epochs.tolist()), tuple(means.tolist()))
+    for name, parts in logged.items():
+        epochs, values = map(np.concatenate, zip(*parts, strict=True))
+        if (finite := np.isfinite(values)).any():
+            distinct, index = np.unique(epochs[finite], return_inverse=True)
+            means = np.bincount(index, values[finite]) / np.bincount(index)
+            curves[name] = Curve(tuple(distinct.tolist()), tuple(means.tolist()))
     return curves
 
 
@@ -65,9 +75,9 @@ def _confusion(items: Items, replicates: Replicates) -> Confusion:
     return Confusion(classes, cells // classes, cells % classes, counts / len(predicted))
 
 
-def _best_last(fit: Outcome, config: ConfigRecord) -> bool:
-    """Whether the epoch that validation picked was the last one logged or planned."""
-    epochs = [points[-1][0] for points in fit.curves.values() if points]
+def _last_epoch(curves: PackedCurves, config: ConfigRecord) -> int | None:
+    """The last one that was logged or planned."""
+    epochs = [int(curves.epochs[end - 1]) for end in curves.ends.values() if end]
     if isinstance(planned := config.settings.get("epochs"), int):
         epochs.append(planned)
-    return bool(epochs) and fit.best_epoch == max(epochs)
+    return max(epochs, default=None)

@@ -21,7 +21,7 @@ class Scoring(NamedTuple):
 
     def score(self, labels: np.ndarray, outcome: Outcome) -> float:
         given = outcome.probabilities if self.needs_probabilities else outcome.predicted
-        return float(self.of_fold(labels, given))
+        return float(self.of_fold(labels, np.asarray(given)))
 
 
 def _log_loss(labels: np.ndarray, chances: np.ndarray) -> float:
