@@ -1,6 +1,6 @@
 """Trials a second, from scheduling to a finished run in the embedded MLflow, beside bare Ray Tune.
 
-    python -m benchmarks.throughput [--trials 10000]
+    python -m benchmarks.throughput [--trials 10000] [--folder DIR]
 
 The model only guesses, so all the time is overhead. Run it on a quiet machine.
 """
@@ -50,17 +50,21 @@ def write_study(folder: Path, trials: int) -> None:
     )
 
 
-def finished_trials(database: Path) -> int:
-    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+def finished_trials(database: Path, *, exactly: bool = False) -> int:
+    """A count would read every run, every second. All but the study's own few are trials."""
+    query = f"SELECT max(0, IFNULL(max(rowid), 0) - {LEVELS + 1}) FROM runs"
+    if exactly:
         query = "SELECT count(*) FROM runs WHERE status = 'FINISHED' AND name LIKE 'replicate %'"
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
         return connection.execute(query).fetchone()[0]
 
 
-def watch_a_run(trials: int) -> list[Sample]:
+def watch_a_run(trials: int, keep: Path | None) -> list[Sample]:
     samples = []
     with tempfile.TemporaryDirectory() as name:
-        write_study(folder := Path(name), trials)
-        environment = {**os.environ, "KNOBWISE_HOME": name, "MLFLOW_TRACKING_URI": ""}
+        (folder := (keep or Path(name)).resolve()).mkdir(exist_ok=True)
+        write_study(folder, trials)
+        environment = {**os.environ, "KNOBWISE_HOME": str(folder), "MLFLOW_TRACKING_URI": ""}
         command = psutil.Popen(
             [sys.executable, "-m", "knobwise", "run", str(folder / "study.yaml")],
             env=environment,
@@ -74,7 +78,7 @@ def watch_a_run(trials: int) -> list[Sample]:
                 own, driver = (sum(process.cpu_times()[:2]) for process in (both[0], both[-1]))
                 done = finished_trials(folder / "mlflow.db")
                 samples.append(Sample(time.monotonic(), done, memory, own, driver))
-        if command.returncode or finished_trials(folder / "mlflow.db") != trials:
+        if command.returncode or finished_trials(folder / "mlflow.db", exactly=True) != trials:
             raise SystemExit("The run did not finish all its trials.")
     return samples
 
@@ -121,25 +125,29 @@ def bare_rate() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--trials", type=int, default=10_000, help="a multiple of 1,000")
+    parser.add_argument("--folder", type=Path, help="keep the store there")
     parser.add_argument("--bare", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.bare:
         bare_tune(options.bare)
         return
-    samples, trials = watch_a_run(options.trials), options.trials
+    samples, trials = watch_a_run(options.trials, options.folder), options.trials
     seconds, finished, memory, own, driver = np.array(samples).T
     begun, ended = np.flatnonzero(finished)[0] - 1, np.argmax(finished)
     counts, times = finished[begun : ended + 1], seconds[begun : ended + 1]
-    marks = np.interp(np.arange(0, trials + 1, WINDOW), counts, times)
+    marks = np.interp(np.linspace(0, trials, 11), counts, times)
     rate, bare = trials / (marks[-1] - marks[0]), bare_rate()
     print(f"knobwise, trials a second   {rate:.1f}")
-    print(f"  for each thousand         {' '.join(f'{r:.1f}' for r in WINDOW / np.diff(marks))}")
+    print(
+        f"  for each tenth            {' '.join(f'{r:.1f}' for r in trials / 10 / np.diff(marks))}"
+    )
     print(f"bare Ray Tune               {bare:.1f} (ratio {rate / bare:.2f})")
     print(
         f"command and driver, MB      {memory[finished <= WINDOW].max():.0f} in the first thousand"
     )
     print(f"                            {memory[finished < trials].max():.0f} before the report")
     print(f"                            {memory.max():.0f} at most")
+    print(f"after the last trial, s     {seconds[-1] - marks[-1]:.0f}")
     for name, used in (("command", own), ("driver", driver)):
         print(f"{name + ', ms a trial':28}{1000 * (used[begun:].max() - used[begun]) / trials:.0f}")
 

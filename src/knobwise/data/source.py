@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,6 +17,7 @@ from knobwise.data.groups import repeats
 from knobwise.data.labelled.columns import holds_features
 from knobwise.data.labelled.file import InputFile, ReadOptions, Role
 from knobwise.data.labelled.forms import read_table
+from knobwise.data.labelled.once import once
 from knobwise.data.labelled.reading import read_labelled
 from knobwise.data.remarks import with_remarks
 from knobwise.errors import InputError
@@ -137,7 +139,8 @@ def _read(
         dataset = named_data_sets()[name].load(name)
     else:
         name = _name(files[TRAIN].origin)
-        dataset, same = read_labelled(files, needs_text=needs_text)
+        read = partial(read_labelled, files, needs_text=needs_text)
+        dataset, same = once(f"label {needs_text} {source.text}", list(files.values()), read)
     dataset = replace(dataset, name=source.name or name, is_named=source.is_named)
     if source.sample is not None:
         dataset, same = _sampled(dataset, source.sample, seed), None

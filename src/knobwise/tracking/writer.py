@@ -34,7 +34,7 @@ _PATIENCE_SECONDS = 30
 """How long the end of a run waits for a store that is down."""
 _GRACE_SECONDS = 5
 """How long an interrupted run goes on writing."""
-_IDLE_SECONDS = 0.05
+_IDLE_SECONDS = 0.02
 _GATHERING_SECONDS, _MOST_AT_ONCE = 0.2, 500
 """For a store that takes many runs in one transaction."""
 _FEWEST_TO_MENTION = 100
@@ -54,7 +54,8 @@ class Writer:
         self._store = store
         self._experiments: dict[str, str] = {}
         self._waiting: queue.Queue[tuple[Path, bool]] = queue.Queue()
-        self._closing, self._stop_at, self._last_progress = False, float("inf"), 0.0
+        self._closing = threading.Event()
+        self._stop_at, self._last_progress = float("inf"), 0.0
         self._problem = ""
 
     def start(self) -> None:
@@ -85,7 +86,7 @@ class Writer:
     def close(self, *, interrupted: bool = False) -> None:
         """Wait until every run is written, or after an interruption for a few seconds."""
         self._last_progress = now = time.monotonic()
-        self._closing = True
+        self._closing.set()
         if interrupted:
             self._stop_at = now + _GRACE_SECONDS
         elif (count := self._waiting.qsize()) >= _FEWEST_TO_MENTION:
@@ -156,7 +157,7 @@ class Writer:
     def _work(self) -> None:
         failures = 0
         while time.monotonic() < self._stop_at:
-            nothing_more_comes = self._closing
+            nothing_more_comes = self._closing.is_set()
             if not (waiting := self._take()):
                 if nothing_more_comes:
                     return
@@ -166,7 +167,10 @@ class Writer:
                 continue
             for path in filter(Path.exists, waiting):
                 self._waiting.put((path, True))
-            if self._closing and time.monotonic() - self._last_progress > _PATIENCE_SECONDS:
+            if (
+                self._closing.is_set()
+                and time.monotonic() - self._last_progress > _PATIENCE_SECONDS
+            ):
                 return
             failures += 1
             time.sleep(min(_RETRY_SECONDS, 0.1 * failures))
@@ -176,8 +180,8 @@ class Writer:
         most, taken = _MOST_AT_ONCE if self._takes_many else 1, []
         with suppress(queue.Empty):
             taken.append(self._waiting.get(timeout=_IDLE_SECONDS))
-            if self._takes_many and self.backlog < most and not self._closing:
-                time.sleep(_GATHERING_SECONDS)
+            if self._takes_many and self.backlog < most:
+                self._closing.wait(_GATHERING_SECONDS)
             while len(taken) < most:
                 taken.append(self._waiting.get_nowait())
         return dict(taken)

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from knobwise.data.labelled.once import reading_once
 from knobwise.data.source import DataSource, is_table, load_dataset, named_data_sets
 from knobwise.data.suspects import id_columns
 from knobwise.designs.suite import Suite
@@ -34,8 +35,9 @@ def init_study(request: Request, path: Path | None) -> Path:
     """Check and save the study for a labelled file."""
     if is_study(request.study):
         raise InputError(f"{request.study} is a study already. Name a labelled file instead.")
-    study = starter_study(request)
-    Suite.of(study.keys.name, [study])  # raises if it could not run
+    with reading_once():
+        study = starter_study(request)
+        Suite.of(study.keys.name, [study])  # raises if it could not run
     return save_starter(study, path)
 
 

@@ -86,9 +86,11 @@ def report_of(store: Store, name: str) -> Report:
 
 def searches_of(store: Store, study: str) -> list[Search]:
     """The study's newest finished search on each data set."""
+    if not (stored := list(stored_searches(store, study))):
+        return []
     from pydantic import TypeAdapter
 
-    searches = TypeAdapter(list[Search]).validate_python(list(stored_searches(store, study)))
+    searches = TypeAdapter(list[Search]).validate_python(stored)
     return [search.with_settings(decode) for search in searches]
 
 

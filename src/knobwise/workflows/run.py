@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,7 @@ def run_study(
 
     def show(progress: RunProgress) -> None:
         bar.update(progress)
+        import_module("knobwise.analysis.report.page")  # while workers start, not after their end
         on_progress(progress)
         live.update(progress)
 

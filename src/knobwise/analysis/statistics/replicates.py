@@ -27,6 +27,8 @@ class Replicates:
     def values_of(self, numbers: Sequence[int]) -> np.ndarray:
         """(replicates, examples) the values of these replicates."""
         whole = list(self.fits)
+        if numbers == whole:
+            return self.values
         return self.values[[0 if self.deterministic else whole.index(each) for each in numbers]]
 
     def fits_of(self, numbers: Sequence[int]) -> list[Outcome]:

@@ -175,7 +175,7 @@ class _Column:
     def sample(self) -> list[str]:
         # Drawn at random: every nth row could meet only one of the classes that take turns.
         chosen = np.random.RandomState(0).permutation(len(self.filled))[:3000]
-        return [cell.strip().casefold() for cell in as_cells(self.filled.iloc[chosen])]
+        return [cell.strip().casefold() for cell in as_cells(self.filled.iloc[chosen]).tolist()]
 
     @cached_property
     def distinct(self) -> int:

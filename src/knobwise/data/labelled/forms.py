@@ -14,6 +14,7 @@ from knobwise.data.labelled.frames import PARQUET, read_frame, read_parquet
 from knobwise.data.labelled.json_rows import is_json, read_json
 from knobwise.data.labelled.limits import check_size
 from knobwise.data.labelled.lines import is_fasttext, read_fasttext
+from knobwise.data.labelled.once import once
 from knobwise.data.labelled.spaced import is_spaced, read_spaced
 from knobwise.data.labelled.unpacking import ZIP, unpacked
 from knobwise.data.labelled.workbook import read_workbook
@@ -42,6 +43,10 @@ _OTHER_TEXT_FORMS = {
 
 def read_table(file: InputFile) -> pd.DataFrame:
     """The table of a labelled file, a folder or a frame. It has at least one row."""
+    return once("parse", [file], lambda: _parse(file)).copy(deep=False)
+
+
+def _parse(file: InputFile) -> pd.DataFrame:
     if isinstance(file.origin, Path) and file.origin.is_dir():
         try:
             table = read_folder(file.origin, file)
