@@ -1,4 +1,4 @@
-"""The engine's matrix product: its share of a fit, and its rate beside this core's best.
+"""Where a fit's time goes, and the rate of its matrix product beside this core's best.
 
 python -m benchmarks.matrix_product [--data FOLDER] [--sets mr cr]
 """
@@ -6,6 +6,8 @@ python -m benchmarks.matrix_product [--data FOLDER] [--sets mr cr]
 import argparse
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
 from unittest.mock import patch
 
 import numba
@@ -14,12 +16,20 @@ import torch
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks import sentence_sets
+from knobwise.text.cnn.cpu import adadelta, maxima, sparse
 from knobwise.text.cnn.cpu.memory import whole_lines, widened, zeros
 from knobwise.text.cnn.cpu.product import Multiplier
 from knobwise.text.cnn.cpu.simd import LANES, fma, loader, store
 from knobwise.text.cnn.model import CNN
 from knobwise.trainable.contract import Trial
 
+PARTS = {
+    "product": (Multiplier, "times_transposed"),
+    "pooling": (maxima, "pick_local_maxima"),
+    "filters' update": (sparse, "update_filters"),
+    "vectors' gradient": (sparse, "add_to_vector_gradients"),
+    "vectors' update": (adadelta, "update_words"),
+}
 _load_four = loader(4 * LANES)
 
 
@@ -60,30 +70,38 @@ def candidates(words: int, rows: int, width: int) -> dict[str, Callable[[], obje
     return ways
 
 
-def profile(settings: dict[str, object], trial: Trial) -> tuple[float, float, float]:
-    """A whole fit's seconds, the forward products' share of them, and their GFLOP/s."""
-    seconds, operations = 0.0, 0
-    multiply = Multiplier.times_transposed
+def profile(settings: dict[str, object], trial: Trial) -> tuple[list[float], float]:
+    """The share of a short fit that each of `PARTS` takes, and the product's GFLOP/s."""
+    seconds, operations = dict.fromkeys(PARTS, 0.0), 0
 
-    def timed(self: Multiplier, a: np.ndarray, b: np.ndarray, out: np.ndarray, inner: int) -> None:
-        nonlocal seconds, operations
-        start = time.process_time()
-        multiply(self, a, b, out, inner)
-        seconds += time.process_time() - start
-        operations += 2 * len(a) * len(b) * inner
+    def timed(part: str, function: Callable[..., None]) -> Callable[..., None]:
+        def call(*arguments: Any) -> None:
+            nonlocal operations
+            start = time.perf_counter()
+            function(*arguments)
+            seconds[part] += time.perf_counter() - start
+            if part == "product":
+                _, a, b, _, inner = arguments
+                operations += 2 * len(a) * len(b) * inner
+
+        return call
 
     CNN().warm_up(settings, "cpu")
-    with patch.object(Multiplier, "times_transposed", timed):
-        start = time.process_time()
-        CNN().fit(settings, trial)
-        whole = time.process_time() - start
-    return whole, seconds / whole, operations / seconds / 1e9
+    with ExitStack() as stack:
+        for part, (owner, name) in PARTS.items():
+            stack.enter_context(patch.object(owner, name, timed(part, getattr(owner, name))))
+        start = time.perf_counter()
+        CNN().fit({**settings, "epochs": 5}, trial)
+        whole = time.perf_counter() - start
+    return [one / whole for one in seconds.values()], operations / seconds["product"] / 1e9
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     sentence_sets.add_data_option(parser)
-    parser.add_argument("--sets", nargs="*", choices=sentence_sets.SETS, default=["mr", "trec"])
+    parser.add_argument(
+        "--sets", nargs="*", choices=sentence_sets.SETS, default=["mr", "trec", "mpqa"]
+    )
     options = parser.parse_args()
     torch.set_num_threads(1)
     threadpool_limits(1)
@@ -96,18 +114,14 @@ def main() -> None:
         rate = best_gflops(work, 2 * 500 * 500 * 300)
         print(f"| {name} | {rate:.0f} | {rate / peak:.0%} |")
 
-    print("\n| set | vectors | fit, s | estimate, s | in the product | GFLOP/s | of the peak |")
-    print("|---|---|--:|--:|--:|--:|--:|")
+    print(f"\n| set | {' | '.join(PARTS)} | the product's GFLOP/s | of the peak |")
+    print("|---|" + "--:|" * (len(PARTS) + 2))
     for name in options.sets:
         trial = sentence_sets.trial_of(sentence_sets.load(name, options.data))
         for static in (False, True):
-            estimate = CNN().estimate_seconds({"static": static}, trial)
-            seconds, share, rate = profile({"static": static}, trial)
-            print(
-                f"| {name} | {'static' if static else 'non-static'} | {seconds:.1f} "
-                f"| {estimate:.1f} | {share:.0%} | {rate:.0f} | {rate / peak:.0%} |",
-                flush=True,
-            )
+            shares, rate = profile({"static": static}, trial)
+            cells = [*(f"{share:.0%}" for share in shares), f"{rate:.0f}", f"{rate / peak:.0%}"]
+            print(f"| {name}{', static' if static else ''} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from knobwise.cluster.client import DriverClient
 def refusal(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     monkeypatch.setenv("KNOBWISE_HOME", str(project.location.home))
-    monkeypatch.setattr(DriverClient, "start", lambda *_: pytest.fail("Ray was started"))
+    monkeypatch.setattr(DriverClient, "start", lambda *_: pytest.fail("the run began"))
 
     def refuse(*arguments):
         result = CliRunner().invoke(main, arguments, catch_exceptions=False)

@@ -153,3 +153,19 @@ def test_real_files_split_honestly(real_data, load):
     assert len(set(zip(chinese.labels, folds, strict=True))) == 4 * 5
     with pytest.raises(InputError, match="rare class '-1' has only 2 examples"):
         assign_folds(load(folder / "arabic_pandas_index.csv"), 5, 0)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["a,b,label", *(f"{row},{row % 7},{row % 2}" for row in range(60))],
+        ["text,label", *(f"a film with number {row},{row % 2}" for row in range(60))],
+    ],
+)
+def test_a_first_study_reads_its_file_once(project, monkeypatch, lines):
+    from knobwise.data.labelled import forms
+
+    reads, read = [], forms.read_content
+    monkeypatch.setattr(forms, "read_content", lambda file: reads.append(file) or read(file))
+    project.call("init", project.write("new.csv", "\n".join(lines)), "--set=model=model.py:fit")
+    assert len(reads) == 1

@@ -11,6 +11,7 @@ from knobwise import InputError
 from knobwise.records import Failure
 from knobwise.tracking import Location, Store
 from knobwise.tracking.formats import decode_manifest, encode_manifest
+from knobwise.tracking.insertion import Insertion
 from knobwise.tracking.writer import Writer
 from tests.analysis.simulate import simulate
 from tests.tracking.filling import fill, pending_runs, writing
@@ -69,7 +70,9 @@ def test_users_text_stays_text(store, name):
     assert store.location.report_path(name).parent == store.location.home / "reports"
 
 
-@pytest.mark.parametrize("step", ["create_run", "log_batch", "log_artifacts", "set_terminated"])
+@pytest.mark.parametrize(
+    "step", ["create_run", "log_batch", "log_artifacts", "set_terminated", "_write_files", "commit"]
+)
 @pytest.mark.parametrize("completed", [False, True])
 def test_a_write_cut_off_at_any_step_is_finished_once_by_the_next_run(
     store, record, monkeypatch, step, completed
@@ -77,7 +80,11 @@ def test_a_write_cut_off_at_any_step_is_finished_once_by_the_next_run(
     class Killed(BaseException):
         pass
 
-    real = getattr(store.client, step)
+    if step in ("_write_files", "commit"):
+        writer = Insertion
+    else:  # as for a server, or for tables that we do not know
+        writer, store.takes_insertions = store.client, False
+    real = getattr(writer, step)
 
     def dying(*arguments, **options):
         if completed:
@@ -89,7 +96,7 @@ def test_a_write_cut_off_at_any_step_is_finished_once_by_the_next_run(
     for number, run in enumerate(pending_runs(store, record)):
         run.save(left_behind / f"{number}.json")
     with monkeypatch.context() as patch:
-        patch.setattr(store.client, step, dying)
+        patch.setattr(writer, step, dying)
         with pytest.raises(Killed):
             Writer(store).start()
     with writing(store):

@@ -3,9 +3,11 @@
 import atexit
 import shutil
 import sqlite3
+import zlib
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from urllib.parse import unquote, urlsplit
@@ -80,6 +82,25 @@ def _migrate(database: Path) -> bool:
     except CommandError:
         return False
     return True
+
+
+def is_accepted(location: Location) -> bool:
+    """Whether the installed MLflow has opened these tables before, so it need not be asked."""
+    with closing(connect(location)) as database:
+        return bool(database.execute("PRAGMA user_version").fetchone() == (_versions(database),))
+
+
+def note_accepted(location: Location) -> None:
+    with closing(connect(location)) as database:
+        if database.execute("PRAGMA user_version").fetchone() != (now := _versions(database),):
+            with suppress(sqlite3.OperationalError):  # it is full
+                database.execute(f"PRAGMA user_version = {now}")
+
+
+def _versions(database: sqlite3.Connection) -> int:
+    """A hash of MLflow's version and its tables', that fits SQLite's field for applications."""
+    tables = database.execute("SELECT version_num FROM alembic_version").fetchall()
+    return zlib.crc32(f"{version('mlflow-skinny')} {tables}".encode()) >> 1
 
 
 def follow_move(location: Location) -> None:

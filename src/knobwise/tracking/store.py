@@ -88,8 +88,8 @@ class Store:
             store = cls(location)
             if location.embedded:
                 embedded.follow_move(location)
-            else:
-                store.client  # noqa: B018 - a server that is down is reported at once
+            if not (location.embedded and embedded.is_accepted(location)):
+                store.client  # noqa: B018 - it raises if the store cannot be used
         return store
 
     @cached_property
@@ -99,12 +99,15 @@ class Store:
         with self.explaining_errors():
             check_reachable(location)
             try:
-                return _connect(location)
+                client = _connect(location)
             except store_errors() as error:
                 if not (location.embedded and "out-of-date database schema" in str(error)):
                     raise
                 embedded.upgrade(location)
-                return _connect(location)
+                client = _connect(location)
+            if location.embedded:
+                embedded.note_accepted(location)
+        return client
 
     @cached_property
     def takes_insertions(self) -> bool:
