@@ -36,7 +36,11 @@ def _in_the_project(project, monkeypatch):
 
 def outcomes(project):
     return {
-        trial: (outcome.predicted.tolist(), outcome.probabilities.tolist(), outcome.curves)
+        trial: (
+            outcome.predicted.tolist(),
+            np.asarray(outcome.probabilities).tolist(),
+            outcome.curves,
+        )
         for record in project.store.read("both")
         for trial, outcome in record.outcomes.items()
     }
