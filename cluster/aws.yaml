@@ -3,7 +3,7 @@
 #   ray up cluster/aws.yaml
 #   ray dashboard cluster/aws.yaml     # an SSH tunnel to 127.0.0.1:8265
 #
-# Change the two lines marked CHANGE first. See docs/clusters.md.
+# Change the lines marked CHANGE first. See docs/clusters.md.
 cluster_name: knobwise
 max_workers: 8
 upscaling_speed: 8
@@ -18,7 +18,7 @@ auth:
   ssh_user: ubuntu
 
 docker:
-  image: registry.example.com/knobwise:0.1.0-cuda  # CHANGE
+  image: 123456789012.dkr.ecr.us-west-2.amazonaws.com/knobwise:0.2.0-cuda  # CHANGE
   container_name: knobwise
   head_run_options:
     - --env MLFLOW_TRACKING_URI=https://mlflow.example.com  # CHANGE
@@ -37,28 +37,44 @@ available_node_types:
     resources: {CPU: 0}
     node_config:
       InstanceType: m6i.xlarge
+      # Ray's default is too old: this torch needs NVIDIA's driver 580.
+      ImageId: &image ami-00000000000000000  # CHANGE
+      # It may pull the image, and start and end the workers.
+      IamInstanceProfile: {Name: knobwise-head}  # CHANGE
       BlockDeviceMappings: &disk
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 200}}
   spot-gpu:
     min_workers: 0
     max_workers: 8
-    resources: {CPU: 8, GPU: 1}
+    resources: {CPU: 4, GPU: 1}
     node_config:
-      InstanceType: g6.2xlarge
+      InstanceType: g6.xlarge
+      ImageId: *image
+      # It may pull the image.
+      IamInstanceProfile: {Name: knobwise-worker}  # CHANGE
       InstanceMarketOptions: {MarketType: spot}
       BlockDeviceMappings: *disk
 
 file_mounts:
   /var/lib/knobwise/ray-token: ~/.ray/auth_token
 
-# The image has everything, except what the autoscaler needs to talk to AWS.
-initialization_commands: []
+# On each host, before it pulls the image.
+initialization_commands:
+  - >-  # CHANGE
+    aws ecr get-login-password --region us-west-2
+    | docker login --username AWS --password-stdin 123456789012.dkr.ecr.us-west-2.amazonaws.com
+
+# The image has everything.
 setup_commands: []
-head_setup_commands:
-  - pip install --user 'boto3>=1.34,<2'
+head_setup_commands: []
 worker_setup_commands: []
 
+# A second `ray up` runs these again. It leaves a Ray that is up, and its jobs, alone.
 head_start_ray_commands:
-  - ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml
+  - >-
+    wget --quiet --output-document=- http://127.0.0.1:8265/api/gcs_healthz
+    || ray start --head --port=6379 --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
-  - ray start --address=$RAY_HEAD_IP:6379
+  - >-
+    wget --quiet --output-document=- http://127.0.0.1:52365/api/local_raylet_healthz
+    || ray start --address=$RAY_HEAD_IP:6379

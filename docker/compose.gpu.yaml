@@ -3,13 +3,13 @@
 #   docker compose -f compose.yaml -f compose.gpu.yaml up --detach --wait
 services:
   worker:
-    image: knobwise:0.1.0-cuda
+    image: knobwise:0.2.0-cuda
     build:
       context: ..
       dockerfile: docker/Dockerfile
       args: {DEVICE: cuda}
     pull_policy: build
-    # Up to eight trials share a card, and each needs a core.
+    # Two trials share a card, and each needs a core.
     command:
       - ray
       - start

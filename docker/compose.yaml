@@ -2,7 +2,7 @@
 name: knobwise
 
 x-knobwise: &knobwise
-  image: knobwise:0.1.0-cpu
+  image: knobwise:0.2.0-cpu
   pull_policy: never
   init: true
   restart: unless-stopped

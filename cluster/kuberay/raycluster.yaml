@@ -29,7 +29,7 @@ spec:
           seccompProfile: {type: RuntimeDefault}
         containers:
           - name: ray-head
-            image: registry.example.com/knobwise:0.1.0-cpu  # CHANGE
+            image: registry.example.com/knobwise:0.2.0-cpu  # CHANGE
             env:
               - *mode
               - *token
@@ -62,9 +62,9 @@ spec:
             - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
           containers:
             - name: ray-worker
-              image: registry.example.com/knobwise:0.1.0-cuda  # CHANGE
+              image: registry.example.com/knobwise:0.2.0-cuda  # CHANGE
               env: [*mode, *token]
-              # Up to eight trials share a card, and each needs a core.
+              # Two trials share a card, and each needs a core.
               resources:
-                requests: {cpu: "8", memory: 24Gi, nvidia.com/gpu: "1"}
-                limits: {cpu: "8", memory: 24Gi, nvidia.com/gpu: "1"}
+                requests: {cpu: "3", memory: 12Gi, nvidia.com/gpu: "1"}
+                limits: {cpu: "3", memory: 12Gi, nvidia.com/gpu: "1"}

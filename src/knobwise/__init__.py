@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from knobwise.workflows.api import (
         delete,
         demo,
+        doctor,
         export,
         init,
         list_studies,
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from knobwise.workflows.predict import load, predict
     from knobwise.workflows.study_cv.search import StudyCV
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Result",
@@ -41,6 +42,7 @@ __all__ = [
     "Trial",
     "delete",
     "demo",
+    "doctor",
     "export",
     "init",
     "list_studies",

@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
-from knobwise.errors import InputError, RunError
+from knobwise.errors import RunError
 from knobwise.options import RunOptions
 from knobwise.process.capture import Capture
+from knobwise.process.gpu import gpu_problem, unusable_gpu
 from knobwise.process.health import is_gpu_broken
 from knobwise.process.variables import core_limits, variables_set
 from knobwise.records import Failure, Outcome
@@ -166,8 +167,6 @@ def _announcing(task: Task, on_running: OnRunning) -> Iterator[None]:
 def _can_use_gpu(options: RunOptions) -> bool:
     if options.forbids_gpu:
         return False
-    import torch
-
-    if options.insists_on_gpu and not torch.cuda.is_available():
-        raise InputError("A GPU was asked for, but torch sees none. Drop the flag to use the CPU.")
-    return torch.cuda.is_available()
+    if (problem := gpu_problem()) and options.insists_on_gpu:
+        raise unusable_gpu(problem)
+    return not problem

@@ -232,6 +232,11 @@ class Outcome:
     """A job's own scores, all finite. A metric of `items` is here too, as their mean."""
     items: ItemScores | None = None
 
+    @property
+    def shared_a_gpu(self) -> bool:
+        """If so, its `seconds` tell as much of its neighbours as of itself."""
+        return self.environment.get("device") == "cuda" and self.environment.get("gpus") != "1"
+
 
 @dataclass(frozen=True)
 class Failure:

@@ -11,8 +11,9 @@ CARD = Capacity(cpus=16, gpus=2, card_bytes=80 * GB)
 @pytest.mark.parametrize(
     ("limits", "capacity", "need", "gpus"),
     [
-        (RunOptions(), CARD, 1 * GB, 0.125),
-        (RunOptions(), CARD, 25 * GB, 0.333),
+        (RunOptions(), CARD, 1 * GB, 0.5),
+        (RunOptions(), CARD, 40 * GB, 0.5),
+        (RunOptions(), CARD, 41 * GB, 1),
         (RunOptions(), CARD, 100 * GB, 1),
         (RunOptions(), CARD, None, 1),
         (RunOptions(gpus_per_trial=0.5), CARD, 1 * GB, 0.5),

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from knobwise.cluster.resources import local_capacity
+from knobwise.process.gpu import gpu_problem
 from knobwise.search_spaces.identity import fit_seed
 from tests.project import MODEL, Project, model_that, most_at_once, wait_until
 
@@ -133,7 +134,8 @@ def test_a_gpu_that_torch_cannot_use_means_the_cpu_and_a_notice(one_job):
 
     if torch.cuda.is_available():
         pytest.skip("needs a torch that sees no GPU")
-    assert "torch cannot use it" in one_job.said
+    assert one_job.said.count("torch cannot use it") == 1
+    assert gpu_problem() in one_job.said
     assert {run.data.tags["device"] for run in one_job.runs("trial")} == {"cpu"}
 
 
@@ -141,4 +143,15 @@ def test_asking_for_a_gpu_where_there_is_none_is_an_error(project):
     project.environment = {"RAY_OVERRIDE_RESOURCES": json.dumps({"GPU": 0})}
     refused = project.call("run", project.study(), "--device", "cuda", status=2)
     assert "Ray sees none and cannot add one" in refused.stderr
+    assert project.fits() == []
+
+
+@pytest.mark.parametrize("how", [[], ["--in-process"]])
+def test_asking_for_a_gpu_that_torch_cannot_use_is_an_error_with_its_reason(project, how):
+    if not (problem := gpu_problem()):
+        pytest.skip("needs a torch that cannot use a GPU")
+    project.write("model.py", MODEL + "fit.gpu = True\n")
+    project.environment = ONE_GPU
+    refused = project.call("run", project.study(), "--device", "cuda", *how, status=2)
+    assert f"torch cannot use it ({problem})" in refused.stderr
     assert project.fits() == []

@@ -125,7 +125,7 @@ def test_the_dockerfiles_install_step_works_in_a_clean_environment(network, proj
     run(
         image / "bin/python",
         "-c",
-        "import psycopg, mlflow.server, knobwise.workflows.jobs.__main__",
+        "import boto3, psycopg, mlflow.server, knobwise.workflows.jobs.__main__",
     )
     graph = grimp.build_graph("knobwise", include_external_packages=True, cache_dir=None)
     imported = [name for name in graph.modules if "." not in name]
@@ -144,6 +144,16 @@ def test_the_launcher_file_fits_rays_schema():
     head, spot = config["available_node_types"].values()
     assert spot["node_config"]["InstanceMarketOptions"] == {"MarketType": "spot"}
     assert "InstanceMarketOptions" not in head["node_config"]
+    for node in (head, spot):
+        assert {"ImageId", "IamInstanceProfile"} <= node["node_config"].keys()
+    (login,) = config["initialization_commands"]
+    assert login.endswith(f"--password-stdin {config['docker']['image'].partition('/')[0]}")
+
+
+def test_the_cuda_image_asks_for_the_gpus_and_finds_the_driver():
+    stage = (DOCKER / "Dockerfile").read_text().partition("AS torch-cuda")[2].partition("\nFROM")[0]
+    assert "NVIDIA_VISIBLE_DEVICES=all" in stage
+    assert "LD_LIBRARY_PATH=/usr/local/nvidia/lib64" in stage
 
 
 def manifests():

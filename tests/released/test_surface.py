@@ -16,6 +16,7 @@ LIMITS = "jobs cpus-per-trial gpus-per-trial device trial-timeout"
 OPTIONS = {
     "data show": "text label task drop sheet encoding json",
     "demo": "set jobs in-process retrain json",
+    "doctor": "address json",
     "export": f"{READING} {COMMAND} out data level sampled device",
     "init": f"{READING} {COMMAND} out",
     "list": "all json",
@@ -39,6 +40,7 @@ ARGUMENTS = {
     "StudyCV": "estimator param_grid scoring n_jobs refit cv verbose pre_dispatch error_score "
     "return_train_score replicates margin name",
     "demo": "jobs in_process",
+    "doctor": "address",
     "export": "study out overrides text label data level sampled device",
     "init": "file out overrides text label",
     "list_studies": "",

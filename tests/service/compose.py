@@ -9,9 +9,11 @@ import site
 import subprocess
 import sys
 import venv
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
+
+import psutil
 
 from tests.project import wait_until
 from tests.service.hosts import REPOSITORY, Host, start_in_background
@@ -19,6 +21,7 @@ from tests.service.hosts import REPOSITORY, Host, start_in_background
 DOCKER = REPOSITORY / "docker"
 SECRETS = {"RAY_AUTH_TOKEN": "the-ray-token", "POSTGRES_PASSWORD": "the-database-password"}
 WORKERS = ["worker-1", "worker-2", "worker-3"]
+SPARE = "worker-4"
 
 # What the postgres image does before its command, the first time.
 _POSTGRES_ENTRYPOINT = """
@@ -85,7 +88,7 @@ class Service(ExitStack):
         self._services = json.loads(config.stdout)["services"]
         self.image = folder / "image"
         make_image(self.image)
-        names = ["postgres", "mlflow", "head", *WORKERS]
+        names = ["postgres", "mlflow", "head", *WORKERS, SPARE]
         self.hosts = {}
         for name in names:
             self.hosts[name] = host = Host(name, names, folder, [self.image])
@@ -103,12 +106,21 @@ class Service(ExitStack):
         for name in WORKERS[: self._services["worker"]["deploy"]["replicas"]]:
             self.start(name)  # in turn, as a node gives up if its agent is slow to start
 
-    def start(self, *names):
+    def start(self, *names, options=(), variables=None):
         """And wait until the compose file's own checks pass."""
         for name in names:
-            self._launch(self.hosts[name], self._service(name))
+            service = self._service(name)
+            changes = {"command": [*service["command"], *options]}
+            changes["environment"] = service["environment"] | (variables or {})
+            self._launch(self.hosts[name], service | changes)
         for name in names:
             wait_until(partial(self._is_healthy, name), name, every=0.5)
+
+    def kill_drivers(self):
+        for process in self.hosts["head"].processes():
+            with suppress(psutil.NoSuchProcess):
+                if process.cmdline()[-2:] == ["-m", "knobwise.workflows.jobs"]:
+                    process.kill()
 
     def _is_healthy(self, name):
         _, *check = self._service(name)["healthcheck"]["test"]

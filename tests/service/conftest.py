@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.service.compose import SECRETS, WORKERS, Service, postgres_folder
+from tests.service.compose import SECRETS, SPARE, WORKERS, Service, postgres_folder
 from tests.service.hosts import own_network
 from tests.service.laptop import Laptop
 
@@ -33,8 +33,10 @@ class Gates:
     """Each worker node holds its trials once it has begun so many of this test's."""
 
     def __init__(self, service, name):
-        self._homes = {node: service.hosts[node].path("/var/lib/knobwise") for node in WORKERS}
-        self._name = name
+        self._homes = {
+            node: service.hosts[node].path("/var/lib/knobwise") for node in (*WORKERS, SPARE)
+        }
+        self.name = name
 
     def allow(self, count):
         for home in self._homes.values():
@@ -49,7 +51,7 @@ class Gates:
         """The process id of each fit that the node has begun."""
         file = self._homes[node] / "fits"
         lines = file.read_text().splitlines() if file.exists() else []
-        return [line.split()[1] for line in lines if line.startswith(f"{self._name} ")]
+        return [line.split()[1] for line in lines if line.startswith(f"{self.name} ")]
 
 
 @pytest.fixture

@@ -67,9 +67,7 @@ def test_the_driver_is_killed_then_stopped_then_submitted_again(service, laptop,
     gates.allow(3)
     job = laptop.submit()
     laptop.wait_for(job, lambda row: row["trials.done"] == 6, "six trials")
-    for process in service.hosts["head"].processes():
-        if process.cmdline()[-2:] == ["-m", "knobwise.workflows.jobs"]:
-            process.kill()
+    service.kill_drivers()
     assert laptop.wait_for(job, lambda row: row["state"] == "failed", "the failure")["error"]
 
     gates.allow(6)

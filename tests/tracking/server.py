@@ -29,15 +29,27 @@ def mlflow_server(folder, like):
         for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
             moved = f"UPDATE {table} SET {column} = replace({column}, ?, 'mlflow-artifacts:')"
             tables.execute(moved, [like.artifacts.as_uri()])
+    options = [
+        "--backend-store-uri",
+        database,
+        "--artifacts-destination",
+        str(folder / "artifacts"),
+    ]
+    with serving(folder, options) as address:
+        yield address
+
+
+@contextmanager
+def serving(folder, options, **variables):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true"}
     quiet |= {"MLFLOW_MODEL_CATALOG_URI": "", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     words = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--port", str(port)]
-    words += ["--backend-store-uri", database, "--artifacts-destination", str(folder / "artifacts")]
+    words += options
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(
-            words, cwd=folder, env=os.environ | quiet, stdout=log, stderr=log
+            words, cwd=folder, env=os.environ | quiet | variables, stdout=log, stderr=log
         )
     try:
         wait_until(lambda: _answers(port) or process.poll() is not None, "the server")

@@ -165,6 +165,8 @@ class Summary:
     """Whether most fits were at their best in their last epoch."""
     residuals: Residuals | None = None
     """For regression, in the place of `confusion`."""
+    shared_a_gpu: bool = False
+    """If any fit did, `seconds` is not compared with other configs'."""
 
     @property
     def per_million_parameters(self) -> float | None:

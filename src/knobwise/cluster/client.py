@@ -10,9 +10,20 @@ import cloudpickle
 from knobwise.cluster import pickling
 from knobwise.cluster.driver_process import DriverProcess
 from knobwise.cluster.environment import cluster_address
-from knobwise.cluster.messages import Begin, Done, Inspect, Put, Running, Submit, TaskKey
+from knobwise.cluster.messages import (
+    Begin,
+    Done,
+    Inspect,
+    Node,
+    Put,
+    Running,
+    Submit,
+    Survey,
+    TaskKey,
+)
 from knobwise.cluster.resources import Capacity, Share
 from knobwise.cluster.warm import release_driver, take_driver
+from knobwise.errors import RunError
 from knobwise.options import RunOptions
 from knobwise.search_spaces.config import Config, Task
 
@@ -45,10 +56,10 @@ class DriverClient:
 
         Ask only while no task is under way.
         """
-        self._driver.send(Inspect(cpus_per_trial, gpus))
-        while isinstance(answer := self._driver.receive(), Running):
-            pass  # an earlier run's last notice
-        return answer
+        return self._ask(Inspect(cpus_per_trial, gpus))
+
+    def survey(self, request: Survey) -> list[Node]:
+        return self._ask(request)
 
     def submit(self, tasks: Sequence[Task], share: Share, options: RunOptions) -> None:
         """Queue tasks, each to be one Tune trial. They start in the order of submission."""
@@ -69,6 +80,25 @@ class DriverClient:
                 return answer
             on_running(answer.seconds)
         return None
+
+    def _ask(self, request: Inspect | Survey, *, may_retry: bool = True) -> Any:
+        """An embedded Ray that fails to start gets a second try: a busy machine can time out."""
+        self._driver.send(request)
+        try:
+            while isinstance(answer := self._driver.receive(), Running):
+                pass  # an earlier run's last notice
+        except RunError as error:
+            if self.address:
+                raise
+            if not may_retry:
+                raise RunError(
+                    f"Ray did not start, in two tries. {str(error).rstrip('.')}. If the machine is "
+                    "overloaded, try again when it is not, or use --in-process, which needs no Ray."
+                ) from None
+            self.close()
+            self.start()
+            return self._ask(request, may_retry=False)
+        return answer
 
     def _put(self, config: Config) -> tuple[bytes, list[int]]:
         """Send each of its parts once, however many configs share it."""

@@ -34,7 +34,7 @@ def main() -> None:
     try:
         _serve(pipe, requests, scratch, address or None, requirements)
     except Exception as error:  # noqa: BLE001 - the run must hear of anything that stops Ray
-        known = isinstance(error, InputError)
+        known = isinstance(error, InputError | RunError)
         problem = error if known else RunError(f"Ray failed.\n{traceback.format_exc()}")
         with contextlib.suppress(OSError):
             pipe.send(problem)
@@ -57,7 +57,7 @@ def _serve(
     # would hide Python's.
     with contextlib.chdir(scratch):
         connect(address, scratch, requirements)
-    inbox = Inbox(requests, pipe.send)
+    inbox = Inbox(requests, pipe.send, is_joined=address is not None)
     while True:
         run_tuner(inbox, scratch, pipe.send)
 

@@ -6,6 +6,7 @@ process of its own: the caller's environment stays as it was.
 
 import json
 import os
+import re
 import site
 import sys
 import tempfile
@@ -23,6 +24,8 @@ _JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "",
+    # Under `uv run`, Ray would upload the working folder and have uv start each worker in it.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
     # The store is the record of a study, so Tune needs neither log files nor snapshots.
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -30,8 +33,8 @@ _ALWAYS = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
 }
 
-# Ray appends about 65 characters, and a socket's path may have 103 on macOS.
-_LONGEST_TEMP_FOLDER = 20
+# Ray appends about 65 characters, a socket's path may have 103 on macOS, and Ray takes only ASCII.
+_PLAIN_FOLDER = re.compile(r"[\w./-]{1,20}", re.ASCII)
 
 
 def cluster_address() -> str | None:
@@ -45,8 +48,8 @@ def cluster_address() -> str | None:
 
 def make_scratch_folder() -> Path:
     """A private folder for Ray's sockets, logs and token."""
-    short = len(tempfile.gettempdir()) <= _LONGEST_TEMP_FOLDER
-    return Path(tempfile.mkdtemp(prefix="knobwise", dir=None if short else "/tmp"))
+    usual = _PLAIN_FOLDER.fullmatch(tempfile.gettempdir())
+    return Path(tempfile.mkdtemp(prefix="knobwise", dir=None if usual else "/tmp"))
 
 
 def driver_environment(scratch: Path, *, embedded: bool) -> dict[str, str]:
@@ -74,6 +77,11 @@ def driver_environment(scratch: Path, *, embedded: bool) -> dict[str, str]:
         "RAY_enable_metrics_collection": "0",
         "RAY_task_events_report_interval_ms": "0",
     }
+
+
+def is_job() -> bool:
+    """Whether this process was started through Ray's Jobs API."""
+    return _JOB_CONFIG in os.environ
 
 
 def keep_job_files_from_workers() -> None:

@@ -4,12 +4,14 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from knobwise.cluster.client import DriverClient
+from knobwise.cluster.environment import is_job
 from knobwise.cluster.resources import Capacity, Share, cpu_share, gpu_share
 from knobwise.executor import Ended, Executor, OnRunning, with_share
 from knobwise.options import RunOptions
-from knobwise.records import Failure, Outcome
+from knobwise.process.gpu import gpu_fix, unusable_gpu
 from knobwise.search_spaces.config import Config, Task
 
 log = logging.getLogger(__name__)
@@ -18,14 +20,14 @@ log = logging.getLogger(__name__)
 class RayExecutor(Executor):
     """Ray installs the pip `requirements` for the workers of a cluster that is joined."""
 
-    start_seconds = 10  # on a two-core machine: see docs/performance.md
+    start_seconds = 8  # on a two-core machine: see docs/performance.md
     works_ahead = True
 
     def __init__(self, options: RunOptions, requirements: Sequence[str] = ()) -> None:
         self._options, self._driver = options, DriverClient(requirements)
         self._open: dict[str, tuple[Task, Share]] = {}
         self._raised_shares: set[Share] = set()
-        self._expects_gpu = self._is_ready = False
+        self._has_warned = self._is_ready = False
 
     def start(self) -> None:
         self._driver.start()
@@ -39,9 +41,11 @@ class RayExecutor(Executor):
         capacity = self.capacity(gpus=bool(able))
         self._cpu_share = self._gpu_share = cpu_share(options, capacity)
         if able:
+            if capacity.offers_gpus and is_job():  # paid GPUs must not idle where nobody watches
+                options = self._options = replace(options, device="cuda")
             needed = _most_gpu_bytes(able) if capacity.offers_gpus else None
             self._gpu_share = gpu_share(options, capacity, needed)
-            self._expects_gpu = capacity.offers_gpus
+            self._note_gpu_problem(capacity.gpu_problem)
         elif options.insists_on_gpu and not capacity.autoscaled:
             gpu_share(options, capacity, None)  # raises if there is none
         self.slots = self._gpu_share.slots(capacity, options.jobs)
@@ -74,7 +78,7 @@ class RayExecutor(Executor):
             task, share = self._open.pop(done.trial)
             self.slots, self.has_workers = done.slots or self.slots, True
             if not (done.out_of_gpu_memory and (larger := share.larger())):
-                self._check_device(task, done.result)
+                self._note_gpu_problem(done.gpu_problem)
                 return Ended(task, with_share(done.result, share.cpus, share.gpus), done.output)
             if larger not in self._raised_shares:
                 self._raised_shares.add(larger)
@@ -90,13 +94,14 @@ class RayExecutor(Executor):
         self._open.update((task.id, (task, share)) for task in tasks)
         self._driver.submit(tasks, share, self._options)
 
-    def _check_device(self, task: Task, result: Outcome | Failure) -> None:
-        on_cpu = isinstance(result, Outcome) and result.environment["device"] == "cpu"
-        if self._expects_gpu and task.config.model.gpu and on_cpu:
-            self._expects_gpu = False
+    def _note_gpu_problem(self, problem: str | None) -> None:
+        if problem and self._options.device == "cuda":
+            raise unusable_gpu(problem)
+        if problem and not self._has_warned:
+            self._has_warned = True
             log.warning(
-                "Ray sees a GPU, but the installed torch cannot use it, so trials run on the CPU. "
-                "Install a CUDA build of torch to use the GPU."
+                "Ray sees a GPU, but torch cannot use it (%s), so trials run on the CPU. %s",
+                *(problem, gpu_fix(problem)),
             )
 
 

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import ray
 
 from knobwise.cluster.connection import inspect
-from knobwise.cluster.messages import Begin, Inspect, Put, Submit, TaskKey
+from knobwise.cluster.joining import check_nodes
+from knobwise.cluster.messages import Begin, Inspect, Put, Submit, Survey, TaskKey
 from knobwise.cluster.resources import Share
+from knobwise.cluster.survey import survey
 from knobwise.options import RunOptions
 
 
@@ -25,9 +27,11 @@ class Entry(NamedTuple):
 
 
 class Inbox:
-    def __init__(self, requests: queue.Queue, answer: Callable[[Any], None]) -> None:
+    def __init__(
+        self, requests: queue.Queue, answer: Callable[[Any], None], *, is_joined: bool
+    ) -> None:
         self._requests, self._answer = requests, answer
-        self._run = Begin("", {})
+        self._run, self._is_joined = Begin("", {}), is_joined
         self._parts: dict[int, ray.ObjectRef] = {}
         self._configs: dict[str, ray.ObjectRef] = {}
         self._entries: deque[Entry] = deque()
@@ -49,14 +53,18 @@ class Inbox:
     def put_back(self, entry: Entry) -> None:
         self._entries.appendleft(entry)
 
-    def _handle(self, request: Begin | Put | Inspect | Submit) -> None:
+    def _handle(self, request: Begin | Put | Inspect | Survey | Submit) -> None:
         match request:
             case Begin():
                 self._run, self._parts, self._configs = request, {}, {}
             case Put(key, value):
                 self._parts[key] = ray.put(value)
             case Inspect(cpus_per_trial, gpus):
+                if self._is_joined:
+                    check_nodes()
                 self._answer(inspect(cpus_per_trial, gpus=gpus))
+            case Survey():
+                self._answer(survey(request))
             case Submit(tasks, configs, share, options):
                 for config, (pickled, keys) in configs.items():
                     parts = {key: self._parts[key] for key in keys}

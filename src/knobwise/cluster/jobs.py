@@ -16,6 +16,7 @@ from ray.job_submission import JobDetails, JobSubmissionClient
 
 from knobwise.cluster.environment import TOKEN_ADVICE
 from knobwise.errors import InputError
+from knobwise.proxy import through_proxy
 
 _ADDRESS = "RAY_API_SERVER_ADDRESS"
 _DEFAULT_ADDRESS = "http://127.0.0.1:8265"
@@ -104,6 +105,10 @@ class Jobs:
         with self._clear_errors():
             self._client.stop_job(id)
 
+    def delete(self, id: str) -> None:
+        with self._clear_errors():
+            self._client.delete_job(id)
+
     @contextmanager
     def _clear_errors(self) -> Iterator[None]:
         try:
@@ -114,9 +119,13 @@ class Jobs:
                 f"have. {TOKEN_ADVICE}"
             ) from None
         except requests.Timeout:
-            raise self._unreachable("it did not answer in time") from None
+            raise self._unreachable(
+                f"it did not answer in time{through_proxy(self.address)}"
+            ) from None
         except (ConnectionError, requests.ConnectionError):
-            raise self._unreachable("no Ray dashboard is there") from None
+            raise self._unreachable(
+                f"no Ray dashboard is there{through_proxy(self.address)}"
+            ) from None
         except (requests.RequestException, RuntimeError, ValueError, KeyError) as error:
             said = re.sub(r"(?<=://)[^/\s]*@", "", " ".join(str(error).split()))
             raise self._unreachable(said[-300:]) from None

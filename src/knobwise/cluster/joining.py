@@ -4,6 +4,7 @@ import logging
 import queue
 import socket
 import threading
+from functools import cache
 from pathlib import Path
 
 import ray
@@ -43,7 +44,6 @@ def join(address: str, requirements: list[str]) -> None:
             f"Cannot join the Ray cluster at {address} ({_line(error)}). {_CHECK_ADDRESS} On a "
             "machine that is not a node of the cluster, use `knobwise submit`."
         ) from None
-    _check_nodes()
 
 
 def _check_reachable(address: str) -> None:
@@ -72,7 +72,8 @@ def _check_reachable(address: str) -> None:
         raise ConnectionError("none of its nodes is this machine")
 
 
-def _check_nodes() -> None:
+@cache
+def check_nodes() -> None:
     """Run a task on each node that can train. That also installs the requirements there."""
 
     def installed_version() -> str | None:  # nested, so that Ray sends it by value

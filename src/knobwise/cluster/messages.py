@@ -1,6 +1,6 @@
 """What passes between a run, its Tune driver and the workers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from knobwise.cluster.resources import Share
@@ -34,6 +34,30 @@ class Inspect:
     """Whether to look at a card too, which costs a worker's start and an import of torch."""
 
 
+@dataclass(frozen=True)
+class Survey:
+    """Ask for a `Node` of each kind, with the results of these `module:function`s on it."""
+
+    of_machine: str
+    of_gpus: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Node:
+    """Nodes that declare the same resources and have the same versions.
+
+    An answer that did not come in time is None, and one that failed is a line on why.
+    """
+
+    names: list[str]
+    cpus: float
+    gpus: float
+    store_bytes: float
+    versions: dict[str, str | None] | str | None
+    results: dict[str, Any] = field(default_factory=dict)
+
+
 class TaskKey(NamedTuple):
     """A `Task` with its config's id in the place of the config."""
 
@@ -60,6 +84,8 @@ class Done:
     result: Outcome | Failure
     out_of_gpu_memory: bool = False
     output: str = ""
+    gpu_problem: str | None = None
+    """Why torch could not use the GPU that the trial had reserved."""
     slots: int = 0
     """How many such trials the cluster could run at once by then."""
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from knobwise.errors import InputError
 from knobwise.options import RunOptions
+from knobwise.process.gpu import unusable_gpu
 
-MOST_TRIALS_ON_A_CARD = 8
+MOST_TRIALS_ON_A_CARD = 2
+"""Processes take turns on a card, so a second only fills the gaps that the first leaves."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Capacity:
     """The autoscaler is asked only for a model that can use a GPU, when there is none."""
     card_bytes: int | None = None
     """The memory of one GPU: 0 if torch cannot use it, None if none was looked at."""
+    gpu_problem: str | None = None
+    """Why torch cannot use it."""
 
     @property
     def offers_gpus(self) -> bool:
@@ -73,9 +77,12 @@ def gpu_share(options: RunOptions, capacity: Capacity, needed_bytes: int | None)
         if options.insists_on_gpu:
             raise InputError(
                 "A GPU was asked for, but Ray sees none and cannot add one. Drop --device cuda and "
-                "--gpus-per-trial to use the CPU, or check nvidia-smi and CUDA_VISIBLE_DEVICES."
+                "--gpus-per-trial to use the CPU. With an NVIDIA card, check nvidia-smi and "
+                "CUDA_VISIBLE_DEVICES."
             )
         return share
+    if capacity.gpu_problem and options.device == "cuda":
+        raise unusable_gpu(capacity.gpu_problem)
     if capacity.card_bytes == 0:
         return replace(share, gpus=options.gpus_per_trial or 0)
     if options.gpus_per_trial:

@@ -119,6 +119,7 @@ class _Feed(_NotSaved, Searcher):
             "run": entry.run.id,
             "task": entry.task._asdict(),
             "config": entry.config,
+            "needs_gpu": entry.options.device == "cuda",
             "timeout": entry.options.trial_timeout,
         }
 

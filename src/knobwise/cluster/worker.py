@@ -20,9 +20,10 @@ from knobwise.cluster.environment import restore_folders
 from knobwise.cluster.messages import Done, TaskKey
 from knobwise.cluster.resources import Share
 from knobwise.process.capture import Capture
+from knobwise.process.gpu import gpu_problem
 from knobwise.process.health import LeakWatch, is_gpu_broken
 from knobwise.process.variables import core_limits
-from knobwise.records import Failure
+from knobwise.records import Failure, Outcome
 from knobwise.search_spaces.config import Config
 from knobwise.trainable.execute import as_failure
 from knobwise.trainable.user.importer import forget_imported, holds_stale_code
@@ -77,15 +78,22 @@ class Worker(tune.Trainable):
             cause = f"Its node has knobwise {__version__}, not {self._version}. Upgrade the node."
             return Done(key.trial, Failure(cause))
         try:
-            config, device = _config(self.config["config"]), _device(self._share)
-            task = config.task(key.replicate, key.fold)
-            if (timeout := self.config["timeout"]) is None:
-                return Done(key.trial, task.run(device))
-            config.model.warm_up(config.settings, device)
-            with self._notes.time_limit(timeout):
-                return Done(key.trial, task.run(device))
+            problem = _reserve_gpu(self._share) if self._share.gpus else None
+            if problem and self.config["needs_gpu"]:
+                return Done(key.trial, Failure(problem), gpu_problem=problem)
+            device = "cuda" if self._share.gpus and not problem else "cpu"
+            return Done(key.trial, self._fit(key, device), gpu_problem=problem)
         except BaseException as error:  # noqa: BLE001 - a failure is a result
             return Done(key.trial, as_failure(error), _is_out_of_gpu_memory(error))
+
+    def _fit(self, key: TaskKey, device: str) -> Outcome:
+        config = _config(self.config["config"])
+        task = config.task(key.replicate, key.fold)
+        if (timeout := self.config["timeout"]) is None:
+            return task.run(device)
+        config.model.warm_up(config.settings, device)
+        with self._notes.time_limit(timeout):
+            return task.run(device)
 
 
 def _config(reference: ray.ObjectRef) -> Config:
@@ -106,17 +114,16 @@ def _limit_threads(count: int) -> None:
 
 
 @lru_cache(maxsize=1)
-def _device(share: Share) -> str:
-    if not share.gpus:
-        return "cpu"
+def _reserve_gpu(share: Share) -> str | None:
+    """Returns the reason if torch cannot use it."""
+    if problem := gpu_problem():
+        return problem
     import torch
 
-    if not torch.cuda.is_available():
-        return "cpu"
     # Ray only keeps count of fractions. This makes a trial that exceeds its own fail, rather
     # than its neighbours on the card.
     torch.cuda.set_per_process_memory_fraction(float(share.gpus))
-    return "cuda"
+    return None
 
 
 def _is_out_of_gpu_memory(error: BaseException) -> bool:

@@ -5,12 +5,14 @@ import logging
 import os
 import re
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from knobwise.errors import InputError
+from knobwise.proxy import through_proxy
 from knobwise.tracking.location import Location
 
 if TYPE_CHECKING:
@@ -25,10 +27,22 @@ QUIET_ENVIRONMENT = {
     # MLflow would retry for minutes. The writer retries by itself, and a reader should hear soon.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
 }
 
 _REACH_SECONDS = 5
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
+_CLOUD_ERRORS = (
+    ("boto3.exceptions", "Boto3Error"),
+    ("botocore.exceptions", "BotoCoreError"),
+    ("botocore.exceptions", "ClientError"),
+    ("google.api_core.exceptions", "GoogleAPIError"),
+    ("google.auth.exceptions", "GoogleAuthError"),
+    ("azure.core.exceptions", "AzureError"),
+)
+"""MLflow lets these through from an object store."""
+_OLDEST_SERVER = (3, 2)
+"""Older ones cannot delete an experiment's tag, which is how a lock is released."""
 
 
 class StoreError(InputError):
@@ -45,16 +59,32 @@ def check_reachable(location: Location) -> None:
     if location.is_server:
         import requests
 
+        url = str(location).rstrip("/")
         try:
-            requests.get(f"{str(location).rstrip('/')}/health", timeout=_REACH_SECONDS)
+            requests.get(f"{url}/health", timeout=_REACH_SECONDS)
         except requests.exceptions.SSLError:
             pass  # it is there, and MLflow knows which certificates to trust
         except requests.Timeout:
-            raise OSError(f"no answer in {_REACH_SECONDS} s") from None
+            raise OSError(f"no answer in {_REACH_SECONDS} s{through_proxy(url)}") from None
         except requests.ConnectionError:
-            raise OSError("no server is there") from None
+            raise OSError(f"no server is there{through_proxy(url)}") from None
     elif parts.hostname and port:
         socket.create_connection((parts.hostname, port), _REACH_SECONDS).close()
+
+
+def require_recent_server(location: Location) -> None:
+    """A hosted service that does not tell its version is taken to be recent."""
+    from mlflow.utils.credentials import get_default_host_creds
+    from mlflow.utils.rest_utils import http_request
+
+    answer = http_request(get_default_host_creds(location.uri), "/version", "GET")
+    told = re.match(r"(\d+)\.(\d+)\.\d+", answer.text) if answer.ok else None
+    if told and (int(told[1]), int(told[2])) < _OLDEST_SERVER:
+        raise InputError(
+            f"The MLflow server at {location} has version {told[0]}, and knobwise writes only to "
+            f"{'.'.join(map(str, _OLDEST_SERVER))} or later. Upgrade it, or unset "
+            "MLFLOW_TRACKING_URI to use a store of your own."
+        )
 
 
 def quieten_mlflow() -> None:
@@ -87,11 +117,20 @@ def store_errors() -> tuple[type[Exception], ...]:
     from mlflow.exceptions import MlflowException
     from sqlalchemy.exc import SQLAlchemyError
 
-    return MlflowException, SQLAlchemyError, sqlite3.Error, OSError
+    of_clouds = [
+        getattr(sys.modules[module], name)
+        for module, name in _CLOUD_ERRORS
+        if module in sys.modules
+    ]
+    return MlflowException, SQLAlchemyError, sqlite3.Error, OSError, *of_clouds
 
 
 def describe(error: Exception, location: Location) -> str:
     """An error's message in one short line, without the store's password."""
+    if isinstance(error, ModuleNotFoundError):
+        extra = ", as knobwise's `s3` extra does" if error.name in ("boto3", "botocore") else ""
+        package = "boto3" if extra else error.name
+        return f"its artifacts need the package {package}. Install it{extra}"
     text = re.sub(r"(?<=://)[^/\s]*@", "", str(error).replace(location.uri, str(location)))
     return " ".join(text.split())[:300]
 
@@ -102,6 +141,10 @@ def explaining_errors(location: Location) -> Iterator[None]:
         yield
     except OSError as error:  # apart, as naming the others imports MLflow
         raise _unusable(error, location) from None
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"Cannot use the MLflow store at {location}: {describe(error, location)}."
+        ) from None
     except store_errors() as error:
         raise _unusable(error, location) from None
 

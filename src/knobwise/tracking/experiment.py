@@ -20,6 +20,7 @@ from knobwise.tracking import embedded, names, views
 from knobwise.tracking.description import describe, note_uses
 from knobwise.tracking.entities import milliseconds, texts, update_run
 from knobwise.tracking.formats import DamagedError, SuiteManifest, encode_manifest
+from knobwise.tracking.location import Location
 from knobwise.tracking.lock import experiment_lock
 from knobwise.tracking.markdown import Answer, bullets, escape, link
 from knobwise.tracking.queries import OwnRun, TrialRun, finished
@@ -215,6 +216,7 @@ def open_experiment(store: Store, name: str) -> str:
     """The id of the study's experiment, which is made if need be."""
     from mlflow.exceptions import MlflowException
 
+    store.require_recent_server()
     if store.location.embedded:
         store.location.make_home()
     try:
@@ -227,16 +229,22 @@ def require_served_artifacts(store: Store, name: str) -> None:
     """Refuse a server that would have this study's files written to the writer's own disk."""
     with store.explaining_errors():
         experiment = store.client.get_experiment(open_experiment(store, name))
-        if urlsplit(place := experiment.artifact_location).scheme not in ("", "file"):
-            return
-        if not store.client.search_runs([experiment.experiment_id], max_results=1):
-            store.client.delete_experiment(experiment.experiment_id)  # it would keep that place
-    raise InputError(
-        f"The MLflow server at {store.location} has the files of {name!r} written to {place} on "
-        "each writer's own disk, where nobody else could read them. Start it with "
-        "--artifacts-destination and without --default-artifact-root, or use an object store. "
-        "A study that has runs already needs a new name."
-    )
+        try:
+            check_served_artifacts(store.location, repr(name), experiment.artifact_location)
+        except InputError:
+            if not store.client.search_runs([experiment.experiment_id], max_results=1):
+                store.client.delete_experiment(experiment.experiment_id)  # it would keep that place
+            raise
+
+
+def check_served_artifacts(location: Location, study: str, place: str) -> None:
+    if urlsplit(place).scheme in ("", "file"):
+        raise InputError(
+            f"The MLflow server at {location} has the files of {study} written to {place} on each "
+            "writer's own disk, where nobody else could read them. Start it with "
+            "--artifacts-destination and without --default-artifact-root, or use an object store. "
+            "A study that has runs already needs a new name."
+        )
 
 
 def _open_experiment(store: Store, name: str) -> str:

@@ -22,6 +22,7 @@ from knobwise.tracking.connection import (
     check_reachable,
     explaining_errors,
     mlflow_client,
+    require_recent_server,
     store_errors,
 )
 from knobwise.tracking.formats import (
@@ -70,7 +71,7 @@ class Store:
     """An MLflow store."""
 
     def __init__(self, location: Location) -> None:
-        self.location = location
+        self.location, self._is_recent = location, False
         self.queries = (
             EmbeddedQueries(location) if location.embedded else ClientQueries(lambda: self.client)
         )
@@ -108,6 +109,13 @@ class Store:
             if location.embedded:
                 embedded.note_accepted(location)
         return client
+
+    def require_recent_server(self) -> None:
+        """Before anything is written."""
+        if self.location.is_server and not self._is_recent:
+            with self.explaining_errors():
+                require_recent_server(self.location)
+            self._is_recent = True
 
     @cached_property
     def takes_insertions(self) -> bool:

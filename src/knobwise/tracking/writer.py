@@ -62,6 +62,7 @@ class Writer:
         """First deliver what earlier runs left in the outbox."""
         store, location = self._store, self._store.location
         location.make_home()
+        store.require_recent_server()
         with store.explaining_errors():
             self._takes_many = store.takes_insertions
             with FileLock(location.home / "lock"):
@@ -92,8 +93,11 @@ class Writer:
         elif (count := self._waiting.qsize()) >= _FEWEST_TO_MENTION:
             log.info("Writing the last %s results to MLflow.", f"{count:,}")
         try:
-            for thread in self._threads:
-                thread.join(now + 2 * _GRACE_SECONDS - time.monotonic() if interrupted else None)
+            for thread in self._threads:  # one may be stuck in a request to a frozen server
+                while thread.is_alive() and not self._is_out_of_patience(
+                    now, interrupted=interrupted
+                ):
+                    thread.join(_IDLE_SECONDS)
         finally:
             self._stop_at = 0
             self._lock.release()
@@ -104,8 +108,8 @@ class Writer:
         elif not interrupted:
             raise RunError(
                 f"{left} results could not be written to {self._store.location} "
-                f"({self._problem}). They are kept in {self._folder}, and the next run "
-                "delivers them."
+                f"({self._problem or 'it does not answer'}). They are kept in {self._folder}, and "
+                "the next run delivers them."
             )
 
     def send(self, pending: PendingRun) -> None:
@@ -130,6 +134,11 @@ class Writer:
                 return self._last_progress > began
             time.sleep(_IDLE_SECONDS)
         return True
+
+    def _is_out_of_patience(self, closed: float, *, interrupted: bool) -> bool:
+        if interrupted:
+            return time.monotonic() > closed + 2 * _GRACE_SECONDS
+        return time.monotonic() > self._last_progress + _PATIENCE_SECONDS
 
     def _adopt_leftovers(self) -> None:
         for folder in self._folder.parent.glob("*/"):
@@ -167,11 +176,6 @@ class Writer:
                 continue
             for path in filter(Path.exists, waiting):
                 self._waiting.put((path, True))
-            if (
-                self._closing.is_set()
-                and time.monotonic() - self._last_progress > _PATIENCE_SECONDS
-            ):
-                return
             failures += 1
             time.sleep(min(_RETRY_SECONDS, 0.1 * failures))
 
@@ -189,7 +193,7 @@ class Writer:
     def _try(self, waiting: Mapping[Path, bool]) -> bool:
         try:
             self._deliver(waiting)
-        except store_errors() as error:
+        except Exception as error:  # noqa: BLE001 - an artifact store's library may raise anything
             first, self._problem = not self._problem, describe(error, self._store.location)
             if first:
                 log.warning("Cannot write to MLflow (%s). Results wait on disk.", self._problem)

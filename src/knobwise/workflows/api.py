@@ -19,6 +19,7 @@ from knobwise.records import Goal
 from knobwise.text.recipe import Recipe
 from knobwise.workflows.console import console_logging
 from knobwise.workflows.delete import delete_study
+from knobwise.workflows.doctor.doctor import run_checks
 from knobwise.workflows.init import init_study
 from knobwise.workflows.list_studies import listing
 from knobwise.workflows.plan import forecast
@@ -230,6 +231,14 @@ def logs(job: str, *, address: str | None = None) -> str:
 def stop(job: str, *, address: str | None = None) -> pd.DataFrame:
     """Stop a job, and return its status. Its finished trials are kept."""
     return pd.json_normalize(stop_job(job, address))
+
+
+def doctor(*, address: str | None = None) -> pd.DataFrame:
+    """A row for each check of this machine, or of a cluster. `.attrs["ok"]` says if none failed."""
+    found = run_checks(address)
+    frame = pd.DataFrame(found.pop("checks"))
+    frame.attrs.update(found)
+    return frame
 
 
 def list_studies() -> pd.DataFrame:

@@ -19,6 +19,7 @@ from knobwise.exported.columns import with_notation
 from knobwise.exported.description import Column, Description, TaskName
 from knobwise.exported.folder import check_target, holds_a_model, own_files, replacing, save
 from knobwise.exported.saved_model import PICKLE, NotSavedError, SavedModel, saved_form
+from knobwise.process.gpu import gpu_problem, unusable_gpu
 from knobwise.search_spaces.changes import Change
 from knobwise.search_spaces.config import Config, FoldedData, OwnData
 from knobwise.search_spaces.datasets import load_entry
@@ -177,11 +178,8 @@ def _on_training_rows(design: StudyDesign, config: Config, dataset: Dataset) -> 
 def _check_device(device: str) -> None:
     if device not in ("cpu", "cuda"):
         raise InputError(f"The device is cpu or cuda, not {device!r}.")
-    if device == "cuda":
-        import torch
-
-        if not torch.cuda.is_available():
-            raise InputError("A GPU was asked for, but torch sees none. Drop --device.")
+    if device == "cuda" and (problem := gpu_problem()):
+        raise unusable_gpu(problem)
 
 
 def _logged(store: Store, out: Path, about: Description) -> str | None:

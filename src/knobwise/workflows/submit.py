@@ -18,7 +18,7 @@ from knobwise.options import RunOptions
 from knobwise.tracking import Location
 from knobwise.tracking.location import CREDENTIALS
 from knobwise.workflows.jobs import bundle
-from knobwise.workflows.jobs.spec import JobSpec
+from knobwise.workflows.jobs.spec import JobSpec, PickledSpec
 from knobwise.workflows.jobs.status import last_status, without_statuses
 from knobwise.workflows.prepare import prepare
 from knobwise.workflows.request import Request
@@ -59,29 +59,38 @@ def submit_study(
     design = Tune.of(suite, job_options.configs, seconds) if job_options.tune else suite
     spec = JobSpec(design, options, job_options.retrain, seconds)
     location = Location.from_environment()
+    _check_store(location)
+    jobs, pickled = connect(address), spec.pickled()
+    log.info("Sending %.1f MB to %s.", len(pickled.content) / 1e6, jobs.address)
+    job = send_job(jobs, suite.name, location, pickled)
+    return _accepted(jobs, job, needs_gpu_check=pickled.can_use_gpu and not options.forbids_gpu)
+
+
+def send_job(jobs: "Jobs", name: str, location: Location, spec: PickledSpec | None) -> str:
+    """Returns the job's name. With no spec, it runs `doctor`."""
+    stem = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "study"
+    job = f"{stem}-{secrets.token_hex(3)}"
+    with tempfile.TemporaryDirectory() as folder:
+        parts = bundle.write_parts(Path(folder), spec.content) if spec else []
+        header = bundle.Header(
+            study=name,
+            tracking_uri=None if location.embedded else str(location),
+            parts=len(parts),
+            versions=bundle.versions(),
+            needs_same_python=bool(spec and spec.has_function),
+        )
+        own = bundle.write_header(Path(folder), job, header, _credentials(location))
+        jobs.submit(job, name, _COMMAND, [own, *parts])
+    return job
+
+
+def _check_store(location: Location) -> None:
     if not (location.embedded or location.is_server):
         raise InputError(
             f"A job cannot write to {location}: its files would stay on the job's machine and be "
             "lost with it. Set MLFLOW_TRACKING_URI to an MLflow server (http://...), or unset it "
             "to use the cluster's."
         )
-    jobs, name = connect(address), suite.name
-    stem = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "study"
-    job = f"{stem}-{secrets.token_hex(3)}"
-    pickled, has_function = spec.pickled()
-    with tempfile.TemporaryDirectory() as folder:
-        parts = bundle.write_parts(Path(folder), pickled)
-        header = bundle.Header(
-            study=name,
-            tracking_uri=None if location.embedded else str(location),
-            parts=len(parts),
-            versions=bundle.versions(),
-            needs_same_python=has_function,
-        )
-        own = bundle.write_header(Path(folder), job, header, _credentials(location))
-        log.info("Sending %.1f MB to %s.", len(pickled) / 1e6, jobs.address)
-        jobs.submit(job, name, _COMMAND, [own, *parts])
-    return _accepted(jobs, job)
 
 
 def _credentials(location: Location) -> dict[str, str]:
@@ -93,23 +102,24 @@ def _credentials(location: Location) -> dict[str, str]:
     return {name: value for name, value in found.items() if value}
 
 
-def _accepted(jobs: "Jobs", id: str) -> dict[str, Any]:
+def _accepted(jobs: "Jobs", id: str, *, needs_gpu_check: bool) -> dict[str, Any]:
+    """A job has looked at the cluster's GPUs by the time that it tells its slots."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         job = jobs.get(id)
         text = jobs.log(id)
         status = last_status(text)
-        if status.tracking_uri:
+        if status.tracking_uri and (status.slots or not needs_gpu_check):
             return describe(job, status)
         if status.error or job.is_over:
-            raise InputError(f"The cluster refused the job. {status.error or _cause(job, text)}")
+            raise InputError(f"The cluster refused the job. {status.error or cause_of(job, text)}")
         if time.monotonic() > deadline:
             log.warning("The job has not begun yet. See `knobwise status %s`.", id)
             return describe(job, status)
         time.sleep(0.2)
 
 
-def _cause(job: "Job", text: str) -> str:
+def cause_of(job: "Job", text: str) -> str:
     """Of a job that ended before it could speak for itself."""
     if "No module named 'knobwise" in text or "python: not found" in text:
         return "The `python` on its head's PATH has no knobwise. Install it there and on each node."

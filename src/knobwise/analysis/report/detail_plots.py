@@ -86,7 +86,7 @@ def runs(panel: Panel, metric: Metric) -> svg.Plot:
 
 
 def cost(panel: Panel, metric: Metric) -> svg.Plot | None:
-    costs = {row: summary.seconds for row, summary in scored_rows(panel) if summary.seconds > 0}
+    costs = {row: s.seconds for row, s in scored_rows(panel) if s.seconds and not s.shared_a_gpu}
     return _cost_plot(panel, metric, costs, "time", "seconds for one fit")
 
 

@@ -16,7 +16,12 @@ _WINNER = svg.Series("winner", svg.Series.nth(1, "").colour, "D")
 
 
 def search_plots(search: Search) -> list[svg.Plot]:
-    return [_history(search), *([_importance(search)] if search.importance else []), _cost(search)]
+    plots = [_history(search)]
+    if search.importance:
+        plots.append(_importance(search))
+    if not search.shared_a_gpu:
+        plots.append(_cost(search))
+    return plots
 
 
 def _history(search: Search) -> svg.Plot:

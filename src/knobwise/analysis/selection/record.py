@@ -119,6 +119,8 @@ class Search:
     command: str = ""
     """The shell command that runs it. It is empty if the study has no file."""
     cost: Cost | None = None
+    shared_a_gpu: bool = False
+    """If its fits did, their times are not compared."""
 
     @property
     def keeps_baseline(self) -> bool:

@@ -41,6 +41,7 @@ def summarise(replicates: Replicates, items: Items, metric: Metric) -> Summary:
         confusion=None if own or items.is_regression else _confusion(items, replicates),
         residuals=residuals(items, replicates) if items.is_regression else None,
         beats_guessing=own or _beats_guessing(replicates, items, metric),
+        shared_a_gpu=any(fit.shared_a_gpu for fit in fits),
         cut_short=sum(at_the_end) > len(fits) / 2,
     )
 

@@ -60,6 +60,7 @@ def conclude(
         cheapest=finalists[cheapest],
         confirmation=confirmation,
         fits=len(runner.submitted),
+        shared_a_gpu=pruner.shared_a_gpu,
         unproven=_is_better_bet(pruner, confirmation.verdict),
     )
     return holdout.qualified(search, pruner.candidates.values(), finalists, studied)

@@ -111,8 +111,14 @@ class PairedPruner:
         assert self.leader.score is not None
         return gain(candidate.score - self.leader.score, self.test.metric)
 
+    @property
+    def shared_a_gpu(self) -> bool:
+        return any(fit.shared_a_gpu for each in self.candidates.values() for fit in each.fits)
+
     def cheapest(self) -> Candidate:
         """The quickest config within the margin of the leader. A few that stopped may go on."""
+        if self.shared_a_gpu:
+            return self.leader
         margin, seconds = self.test.metric.margin, self.leader.seconds
         most = seconds - max(_SAVING * seconds, _SAVED_SECONDS)
         scored = (each for each in self.candidates.values() if each.score is not None)

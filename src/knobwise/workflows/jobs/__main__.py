@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from knobwise.tracking.connection import StoreError
 from knobwise.tracking.experiment import require_served_artifacts
 from knobwise.tracking.location import CREDENTIALS
 from knobwise.workflows.console import console_logging
+from knobwise.workflows.doctor.check import Check
 from knobwise.workflows.jobs import bundle
 from knobwise.workflows.jobs.status import StatusPrinter
 
@@ -41,7 +42,13 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # `stop` then acts like Ctrl-C
     with console_logging(), StatusPrinter() as printer:
         try:
-            result = _run(printer)
+            credentials = bundle.take_credentials(Path())
+            header = bundle.read_header(Path())
+            keep_job_files_from_workers()
+            if not header.parts:
+                printer.print(checks=list(map(asdict, _check_cluster(header, credentials))))
+                return 0
+            result = _run(header, _choose_store(header, credentials), printer)
         except (InputError, RunError) as error:
             log.info("Error: %s", error)
             printer.print(error=str(error))
@@ -53,13 +60,24 @@ def main() -> int:
     return 1 if result.failed else 0
 
 
-def _run(printer: StatusPrinter) -> "FinishedRun | FinishedSearch":
-    credentials = bundle.take_credentials(Path())
-    header = bundle.read_header(Path())
-    location = _choose_store(header, credentials)
+def _check_cluster(header: bundle.Header, credentials: dict[str, str]) -> list[Check]:
+    from knobwise.workflows.doctor.checkup import check_all
+
+    try:
+        location = _choose_store(header, credentials)
+    except InputError as error:
+        return [
+            *check_all(None),
+            Check("MLflow", "failed", "No job could run", str(error), "the head"),
+        ]
+    return check_all(location)
+
+
+def _run(
+    header: bundle.Header, location: Location, printer: StatusPrinter
+) -> "FinishedRun | FinishedSearch":
     require_served_artifacts(Store.open(location), header.study)
     spec: JobSpec = bundle.read_spec(header)
-    keep_job_files_from_workers()
     printer.print(tracking_uri=str(location))
     short_outages = 0
     while True:

@@ -30,6 +30,7 @@ class Header:
     tracking_uri: str | None
     """The submitter's, without any password. It serves a cluster that has none."""
     parts: int
+    """Of the spec. `doctor` has none."""
     versions: dict[str, str]
     needs_same_python: bool
     """A function, unlike a file, travels as bytecode."""

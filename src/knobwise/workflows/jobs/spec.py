@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
@@ -16,6 +16,13 @@ from knobwise.trainable.user.carried import Carried
 from knobwise.workflows.jobs.status import StatusPrinter
 from knobwise.workflows.run import FinishedRun, run_study
 from knobwise.workflows.tune import FinishedSearch, run_search
+
+
+class PickledSpec(NamedTuple):
+    content: bytes
+    has_function: bool
+    """Whether a model travels as bytecode."""
+    can_use_gpu: bool
 
 
 @dataclass(frozen=True)
@@ -39,19 +46,20 @@ class JobSpec:
         printer.update(failed=counts["failed"], found=max(counts["finished"] - run.trained, 0))
         return run
 
-    def pickled(self) -> tuple[bytes, bool]:
-        """This loads the resources. Also says whether there is a model that travels as bytecode."""
+    def pickled(self) -> PickledSpec:
+        """This loads the resources."""
         file = io.BytesIO()
         pickler = _Pickler(file)
         pickler.dump(self)
-        return file.getvalue(), pickler.saw_function
+        return PickledSpec(file.getvalue(), pickler.saw_function, pickler.saw_gpu_model)
 
 
 class _Pickler(cloudpickle.Pickler):
-    saw_function = False
+    saw_function = saw_gpu_model = False
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Model):
             value.pack()
+            self.saw_gpu_model |= value.gpu
         self.saw_function |= isinstance(value, Carried) and value.has_bytecode
         return super().reducer_override(value)

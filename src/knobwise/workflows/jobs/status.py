@@ -19,6 +19,8 @@ class JobStatus(RunProgress):
     tracking_uri: str | None = None
     """Given once the job has passed its checks."""
     error: str | None = None
+    checks: list[dict[str, Any]] | None = None
+    """What `doctor` found."""
 
 
 class StatusPrinter:

@@ -1,0 +1,1 @@
+"""`doctor`: check a laptop or a cluster before a study is run on it."""
