@@ -137,7 +137,8 @@ def test_a_proxy_that_is_down_is_named(project, server, command):
 def test_an_old_server_is_refused_before_any_training(network, project, tmp_path):
     old = tmp_path / "old"
     install = ["install", "--quiet", "--no-deps", "--no-compile", f"--target={old}"]
-    subprocess.run([sys.executable, "-m", "pip", *install, f"mlflow=={OLD_MLFLOW}"], check=True)
+    install += [f"mlflow=={OLD_MLFLOW}", "protobuf==5.29.5"]  # it fails with today's protobuf
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     options = ["--backend-store-uri", str(old / "runs")]
     with serving(old, options, PYTHONPATH=str(old)) as address:
         project.environment = {"MLFLOW_TRACKING_URI": address}

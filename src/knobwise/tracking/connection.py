@@ -132,7 +132,8 @@ def describe(error: Exception, location: Location) -> str:
         package = "boto3" if extra else error.name
         return f"its artifacts need the package {package}. Install it{extra}"
     text = re.sub(r"(?<=://)[^/\s]*@", "", str(error).replace(location.uri, str(location)))
-    return " ".join(text.split())[:300]
+    text = " ".join(text.split())  # the reason may be at either end, with long paths between
+    return text if len(text) <= 400 else f"{text[:200]} … {text[-200:]}"
 
 
 @contextmanager
