@@ -4,6 +4,7 @@
 #   docker build -f docker/Dockerfile -t knobwise:0.2.0-cuda --build-arg DEVICE=cuda .
 #
 # BASE may be any Debian image with Python 3.11 and pip. TORCH_INDEX is where torch comes from.
+# Podman 4 needs DEVICE spelt out, also for the CPU.
 ARG DEVICE=cpu
 ARG BASE=python:3.11.13-slim-bookworm
 

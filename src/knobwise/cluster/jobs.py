@@ -70,14 +70,15 @@ class Jobs:
 
     def submit(self, id: str, study: str, command: str, folders: Sequence[Path]) -> None:
         """The command runs on the head in the first folder. The others are on its `sys.path`."""
-        environment = {
+        environment: dict[str, Any] = {
             "working_dir": str(folders[0]),
-            "py_modules": [str(folder) for folder in folders[1:]],
             "env_vars": {
                 "RAY_JOB_STOP_WAIT_TIME_S": str(_SECONDS_TO_STOP),
                 "PYTHONIOENCODING": "utf-8:backslashreplace",
             },
         }
+        if folders[1:]:  # Ray fails on an empty list
+            environment["py_modules"] = [str(folder) for folder in folders[1:]]
         with self._clear_errors():
             self._client.submit_job(
                 entrypoint=command,
