@@ -30,7 +30,8 @@ export RAY_AUTH_MODE=token RAY_AUTH_TOKEN RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_ST
 export RAY_ENABLE_UV_RUN_RUNTIME_ENV=0
 
 head=$SLURMD_NODENAME
-port=$(python -c 'import socket; print(socket.create_server(("", 0)).getsockname()[1])')
+free_port() { python -c 'import socket; print(socket.create_server(("", 0)).getsockname()[1])'; }
+port=$(free_port)
 address=$(hostname):$port
 
 # With this file in its HOME, the head does not ask the clouds' metadata addresses who hosts it.
@@ -45,10 +46,11 @@ ray=(ray start --block --num-cpus="$SLURM_CPUS_PER_TASK" --num-gpus="${SLURM_GPU
   --object-store-memory=2000000000 --min-worker-port=0 --max-worker-port=0
   --dashboard-agent-listen-port=0)
 "${step[@]}" --nodes=1 --ntasks=1 --nodelist="$head" env "${own_home[@]}" "${ray[@]}" --head \
-  --port="$port" --include-dashboard=false --temp-dir="$scratch" >/dev/null &
+  --port="$port" --ray-client-server-port="$(free_port)" --include-dashboard=false \
+  --temp-dir="$scratch" &
 if ((others = SLURM_JOB_NUM_NODES - 1)); then
   "${step[@]}" --nodes="$others" --ntasks="$others" --exclude="$head" "${ray[@]}" \
-    --address="$address" >/dev/null &
+    --address="$address" &
 fi
 
 export RAY_ADDRESS=$address

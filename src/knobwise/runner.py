@@ -36,6 +36,8 @@ class RunProgress:
     failed: int = 0
     seconds_left: float | None = None
     slots: int = 0
+    is_ready: bool = False
+    """Whether the executor has started, and has accepted its devices."""
 
 
 class Runner:
@@ -276,5 +278,7 @@ class Runner:
         return {"seconds_left": self.times.remaining(self._waiting, self.executor.slots)}
 
     def _report(self, **changes: Any) -> None:
-        self.progress = replace(self.progress, slots=self.executor.slots, **changes)
+        self.progress = replace(
+            self.progress, slots=self.executor.slots, is_ready=self._is_ready, **changes
+        )
         self._on_progress(self.progress)

@@ -7,18 +7,14 @@ import pytest
 
 from tests.project import Project
 
-MODEL = """
-import os
+FILE = """
 from pathlib import Path
 
-OFFSET = float(Path("offset.txt").read_text())
+SCORE = float(Path("score.txt").read_text())
 
 
 def fit(settings, trial):
-    extra = __import__(settings["library"]).EXTRA if settings["library"] else 0
-    score = 1 + OFFSET + extra + float(os.environ.get("BONUS", 0))
-    Path("worker.txt").write_text(f"{os.getpid()} {os.getppid()}")
-    return score
+    return SCORE
 """
 SESSION = """
 import json, os, time
@@ -30,29 +26,36 @@ import knobwise
 from knobwise.cluster import warm
 
 
-def run(library=""):
-    study = {"model": "job.py:fit", "metric": {"name": "score", "goal": "maximize"}}
-    study |= {"baseline": {"library": library}, "replicates": 1}
+def run(model):
+    study = {"model": model, "metric": {"name": "score", "goal": "maximize"}, "replicates": 1}
     score = knobwise.run(study, retrain=True, jobs=1)["mean"][0]
     worker, ray = Path("worker.txt").read_text().split()
     return {"score": score, "worker": worker, "ray": ray}
 
 
-def edit(name, old, new):
-    Path(name).write_text(Path(name).read_text().replace(old, new))
+def fit(settings, trial):
+    os.environ["BONUS"] = "10"
+    Path("worker.txt").write_text(f"{os.getpid()} {os.getppid()}")
+    return 1
 
 
-seen = {"first": run()}
+seen = {"first": run(fit), "same": run(fit)}
 seen["processes"] = [" ".join(one.cmdline()) for one in psutil.Process().children(recursive=True)]
-edit("job.py", "1 +", "2 +")
-seen["model"] = run()
-edit("offset.txt", "0", "10")
-seen["file"] = run()
-seen["library"] = run("extras")
-edit("site-packages/extras.py", "100", "2000")
-seen["upgraded"] = run("extras")
-os.environ["BONUS"], warm.IDLE_SECONDS = "30000", 0.1
-seen["variable"] = run()
+
+
+def fit(settings, trial):
+    Path("worker.txt").write_text(f"{os.getpid()} {os.getppid()}")
+    return __import__("extras").EXTRA + float(os.environ.get("BONUS", 0))
+
+
+seen["edited"] = run(fit)
+Path("site-packages/extras.py").write_text("EXTRA = 300")
+seen["upgraded"] = run(fit)
+seen["file"] = run("job.py:fit")
+Path("score.txt").write_text("5")
+seen["data"] = run("job.py:fit")
+os.environ["BONUS"], warm.IDLE_SECONDS = "6000", 0.1
+seen["variable"] = run(fit)
 deadline = time.monotonic() + 60
 while psutil.Process().children() and time.monotonic() < deadline:
     time.sleep(0.05)
@@ -65,7 +68,7 @@ print(json.dumps(seen))
 def seen(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("warm")).with_empty_store()
     (project.folder / "site-packages").mkdir()
-    files = {"job.py": MODEL, "offset.txt": "0", "site-packages/extras.py": "EXTRA = 100"}
+    files = {"job.py": FILE, "score.txt": "4", "site-packages/extras.py": "EXTRA = 2"}
     for name, text in files.items():
         project.write(name, text)
     project.environment["PYTHONPATH"] = str(project.folder / "site-packages")
@@ -73,23 +76,24 @@ def seen(tmp_path_factory):
 
 
 def test_a_later_call_uses_the_same_ray_and_worker(seen):
-    steps = [seen[step] for step in ("first", "model", "file", "library")]
-    assert len({(step["ray"], step["worker"]) for step in steps}) == 1
+    assert seen["same"] == seen["first"]
+    assert seen["upgraded"]["ray"] == seen["first"]["ray"]
 
 
-def test_an_edited_model_and_what_it_reads_on_import_are_served_anew(seen):
-    assert [seen[step]["score"] for step in ("first", "model", "file")] == [1, 2, 12]
+def test_an_edited_function_is_served_anew_without_what_the_old_one_left(seen):
+    assert (seen["first"]["score"], seen["edited"]["score"]) == (1, 2)
 
 
-def test_a_changed_library_gets_a_new_worker(seen):
-    before, after = seen["library"], seen["upgraded"]
-    assert (before["score"], after["score"]) == (112, 2012)
-    assert before["ray"] == after["ray"]
-    assert before["worker"] != after["worker"]
+def test_a_changed_library_is_loaded_anew(seen):
+    assert seen["upgraded"]["score"] == 300
+
+
+def test_what_a_file_reads_on_import_is_read_anew(seen):
+    assert (seen["file"]["score"], seen["data"]["score"]) == (4, 5)
 
 
 def test_a_changed_variable_gets_a_new_ray(seen):
-    assert seen["variable"]["score"] == 30_012
+    assert seen["variable"]["score"] == 6300
     assert seen["variable"]["ray"] != seen["first"]["ray"]
 
 

@@ -143,6 +143,15 @@ def test_a_look_up_opens_only_the_files_that_have_changed(store, record, monkeyp
         assert one.seconds == pytest.approx(record.outcomes[trial].seconds, abs=0.002)
 
 
+def test_a_file_that_a_power_failure_left_empty_is_not_taken_on_trust(store, record):
+    fill(store, record)
+    file = next(store.location.artifacts.rglob("*.safetensors"))
+    date = file.stat().st_mtime_ns
+    file.write_bytes(b"")
+    os.utime(file, ns=(date, date))
+    assert len(look_up(store, record)) == len(record.outcomes) - 1
+
+
 def rot(file, array):
     """Flip a bit of one array, and keep the file's date."""
     content, date = bytearray(file.read_bytes()), file.stat().st_mtime_ns

@@ -58,7 +58,8 @@ def inspect(cpus_per_trial: float, *, gpus: bool) -> Capacity:
 
 def _look_at_a_card() -> tuple[int | None, str | None]:
     """Ask on a node with a GPU, as the driver's own node may have none, and another torch."""
-    answer = ray.remote(_card).options(num_cpus=0, num_gpus=0.001).remote()
+    # With one call, its worker ends, and does not idle with a context on the card.
+    answer = ray.remote(num_cpus=0, num_gpus=0.001, max_calls=1)(_card).remote()
     try:
         return ray.get(answer, timeout=_PROBE_SECONDS)
     except GetTimeoutError:  # others have reserved every card

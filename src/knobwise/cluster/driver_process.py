@@ -49,8 +49,7 @@ class DriverProcess:
     def new_variables(self) -> dict[str, str]:
         """Those set since it started, as by a model's file on import. A cluster has its own."""
         new = self.environment().items() - self._first_environment.items()
-        theirs = "CUDA_VISIBLE_DEVICES"  # Ray gives each worker its own
-        return {} if self.address else {name: value for name, value in new if name != theirs}
+        return {} if self.address else dict(new)
 
     @property
     def is_alive(self) -> bool:

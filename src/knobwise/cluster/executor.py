@@ -46,8 +46,13 @@ class RayExecutor(Executor):
             needed = _most_gpu_bytes(able) if capacity.offers_gpus else None
             self._gpu_share = gpu_share(options, capacity, needed)
             self._note_gpu_problem(capacity.gpu_problem)
-        elif options.insists_on_gpu and not capacity.autoscaled:
-            gpu_share(options, capacity, None)  # raises if there is none
+        elif options.insists_on_gpu:
+            if not capacity.autoscaled:
+                gpu_share(options, capacity, None)  # raises if there is none
+            log.warning(
+                "No model here says that it can use a GPU, so trials get none. For a command, add "
+                "`gpu: true` to the study, and for a function, `fit.gpu = True`."
+            )
         self.slots = self._gpu_share.slots(capacity, options.jobs)
         self.may_grow = capacity.autoscaled and options.jobs is None
         self.has_workers, self.uses_gpu = bool(capacity.cpus), bool(self._gpu_share.gpus)

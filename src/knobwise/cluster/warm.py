@@ -60,7 +60,8 @@ def take_driver(address: str | None, requirements: Sequence[str]) -> DriverProce
     if (call := _call.get()) and (spare := call.spare):
         call.spare, driver = None, spare.driver
         is_current = spare.environment in (None, driver.environment())
-        if is_current and driver.is_alive and address is None:
+        has_same_gpus = "CUDA_VISIBLE_DEVICES" not in driver.new_variables()
+        if is_current and has_same_gpus and driver.is_alive and address is None:
             return driver
         driver.close()
     return DriverProcess(address, requirements)

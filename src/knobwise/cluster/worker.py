@@ -1,5 +1,6 @@
 """The Tune trainable. One worker runs many trials and keeps what they share."""
 
+import importlib
 import math
 import os
 import pickle
@@ -26,7 +27,7 @@ from knobwise.process.variables import core_limits
 from knobwise.records import Failure, Outcome
 from knobwise.search_spaces.config import Config
 from knobwise.trainable.execute import as_failure
-from knobwise.trainable.user.importer import forget_imported, holds_stale_code
+from knobwise.trainable.user import traces
 
 
 class Worker(tune.Trainable):
@@ -41,7 +42,7 @@ class Worker(tune.Trainable):
         self._notes = CrashNotes(self._folder)
         self._capture = Capture(self._folder / OUTPUT_FILE, owns_group=os.getpgrp() == os.getpid())
         self._leaks, self._is_spent = LeakWatch(), False
-        self._run_id = config["run"]
+        self._run_id, self._models = config["run"], set[str]()
 
     def place(self) -> tuple[str, str]:
         """The node and the folder where it leaves its notes if it dies."""
@@ -67,11 +68,15 @@ class Worker(tune.Trainable):
         return {"done": not self._is_spent, "payload": payload}
 
     def _begin_next_run(self) -> bool:
-        """Forget the last run's models and data. False if only a new process could."""
+        """Forget the last run's data. False if this one needs a new process."""
         self._run_id = self.config["run"]
         _fetched.cache_clear()
-        forget_imported()
-        return not holds_stale_code()
+        importlib.invalidate_caches()
+        try:
+            model = _model_identity(_config(self.config["config"]))
+        except Exception:  # noqa: BLE001 - a new worker reports it as the trial's failure
+            return False
+        return not traces.is_stale(has_same_model=self._models == {model})
 
     def _run(self, key: TaskKey) -> Done:
         if self._version != __version__:  # a node that joined after the cluster was checked
@@ -88,12 +93,17 @@ class Worker(tune.Trainable):
 
     def _fit(self, key: TaskKey, device: str) -> Outcome:
         config = _config(self.config["config"])
+        self._models.add(_model_identity(config))
         task = config.task(key.replicate, key.fold)
         if (timeout := self.config["timeout"]) is None:
             return task.run(device)
         config.model.warm_up(config.settings, device)
         with self._notes.time_limit(timeout):
             return task.run(device)
+
+
+def _model_identity(config: Config) -> str:
+    return repr(config.model.identity(config.settings))
 
 
 def _config(reference: ray.ObjectRef) -> Config:

@@ -25,6 +25,8 @@ def gpu_problem() -> str | None:
 def gpu_fix(problem: str) -> str:
     if "not compiled with CUDA" in problem:
         return "Install a CUDA build of torch."
+    if "busy" in problem:
+        return "If the card takes only one process at a time, use --gpus-per-trial 1."
     return (
         "Check that `nvidia-smi` works there, that a container is given the GPUs, and that the "
         "driver and the card are new enough for this torch."

@@ -189,10 +189,12 @@ def mark_as_changed(path: Path) -> None:
 
 
 def is_unchanged(path: Path, run_end: int) -> bool:
+    """A power failure can leave a file empty, with its date."""
     try:
-        return path.stat().st_mtime_ns == run_end * 10**6
+        found = path.stat()
     except OSError:
         return False
+    return found.st_mtime_ns == run_end * 10**6 and found.st_size > 0
 
 
 def _curves(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Mapping[str, Points]:

@@ -56,7 +56,7 @@ class Writer:
         self._waiting: queue.Queue[tuple[Path, bool]] = queue.Queue()
         self._closing = threading.Event()
         self._stop_at, self._last_progress = float("inf"), 0.0
-        self._problem = ""
+        self._problem, self._last_failure = "", 0.0
 
     def start(self) -> None:
         """First deliver what earlier runs left in the outbox."""
@@ -108,8 +108,8 @@ class Writer:
         elif not interrupted:
             raise RunError(
                 f"{left} results could not be written to {self._store.location} "
-                f"({self._problem or 'it does not answer'}). They are kept in {self._folder}, and "
-                "the next run delivers them."
+                f"({self._problem}). They are kept in {self._folder}, and the next run "
+                "delivers them."
             )
 
     def send(self, pending: PendingRun) -> None:
@@ -138,7 +138,8 @@ class Writer:
     def _is_out_of_patience(self, closed: float, *, interrupted: bool) -> bool:
         if interrupted:
             return time.monotonic() > closed + 2 * _GRACE_SECONDS
-        return time.monotonic() > self._last_progress + _PATIENCE_SECONDS
+        is_failing = self._last_failure > self._last_progress  # a slow upload is waited for
+        return is_failing and time.monotonic() > self._last_progress + _PATIENCE_SECONDS
 
     def _adopt_leftovers(self) -> None:
         for folder in self._folder.parent.glob("*/"):
@@ -198,6 +199,7 @@ class Writer:
             if first:
                 log.warning("Cannot write to MLflow (%s). Results wait on disk.", self._problem)
             self._experiments.clear()
+            self._last_failure = time.monotonic()
             return False
         return True
 

@@ -103,13 +103,13 @@ def _credentials(location: Location) -> dict[str, str]:
 
 
 def _accepted(jobs: "Jobs", id: str, *, needs_gpu_check: bool) -> dict[str, Any]:
-    """A job has looked at the cluster's GPUs by the time that it tells its slots."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         job = jobs.get(id)
         text = jobs.log(id)
         status = last_status(text)
-        if status.tracking_uri and (status.slots or not needs_gpu_check):
+        is_checked = status.is_ready or job.state == "succeeded" or not needs_gpu_check
+        if status.tracking_uri and is_checked:
             return describe(job, status)
         if status.error or job.is_over:
             raise InputError(f"The cluster refused the job. {status.error or cause_of(job, text)}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from knobwise.errors import InputError
 from knobwise.hashing import digest
+from knobwise.trainable.user import traces
 from knobwise.trainable.user.importer import importable, show_in_tracebacks
 from knobwise.trainable.user.sources import sources_of_imports
 
@@ -41,6 +42,8 @@ class Carried:
 
     def load(self) -> Any:
         """A new copy."""
+        if self.has_bytecode:
+            traces.note_function()
         show_in_tracebacks(self.listings)
         return pickle.loads(self.pickled)
 

@@ -1,6 +1,5 @@
 """Importing carried source in place of whatever is on the disk, for one model at a time."""
 
-import importlib
 import linecache
 import sys
 from collections.abc import Iterator, Mapping
@@ -12,9 +11,8 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
 
-import psutil
-
-from knobwise.trainable.user.sources import Sources, is_library
+from knobwise.trainable.user import traces
+from knobwise.trainable.user.sources import Sources
 
 _MODELS_KEPT_IMPORTED = 4
 
@@ -30,23 +28,6 @@ def importable(sources: Sources) -> Iterator[None]:
     except Exception as error:
         _hide_import_machinery(error.__traceback__)
         raise
-
-
-def forget_imported() -> None:
-    """Have carried files run again, as what they read on import may have changed."""
-    _importer.cache_clear()
-    importlib.invalidate_caches()
-
-
-def holds_stale_code() -> bool:
-    """Whether this process has a library that has changed since, or a user's file not carried."""
-    started = psutil.Process().create_time()
-    files = (getattr(one, "__dict__", {}).get("__file__") for one in list(sys.modules.values()))
-    paths = [Path(file) for file in files if isinstance(file, str) and Path(file).is_absolute()]
-    try:
-        return any(not is_library(str(path)) or path.stat().st_ctime > started for path in paths)
-    except OSError:
-        return True
 
 
 def show_in_tracebacks(texts: Mapping[str, str]) -> None:
@@ -99,6 +80,7 @@ class _Importer(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         file = self._files[module.__name__]
+        traces.note_file()
         self._pickle_by_value(module)
         before = Path.cwd()
         exec(compile(file.text, file.path, "exec", dont_inherit=True), vars(module))

@@ -1,5 +1,6 @@
 """All the checks, from a machine that has Ray or can start it."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -20,16 +21,8 @@ from knobwise.workflows.doctor import node
 from knobwise.workflows.doctor.check import Check
 
 _SECONDS = 35
-_NETWORK_FILE_SYSTEMS = (
-    "nfs",
-    "nfs4",
-    "lustre",
-    "gpfs",
-    "beegfs",
-    "cifs",
-    "smb3",
-    "ceph",
-    "wekafs",
+_NETWORK_FILE_SYSTEM = re.compile(
+    r"(fuse\.)?(nfs|lustre|gpfs|beegfs|cifs|smb|ceph|weka|panfs|afs|gluster|sshfs)"
 )
 
 
@@ -79,7 +72,10 @@ def check_store(location: Location) -> list[Check]:
     """Where there is no store yet, it tries one beside that place, and leaves none."""
     folder = next(one for one in (location.home, *location.home.parents) if one.exists())
     checks = [node.check_disk(folder, "KNOBWISE_HOME")]
-    if location.embedded and (kind := _file_system(folder)) in _NETWORK_FILE_SYSTEMS:
+    database = Path(location.uri.removeprefix("sqlite:///")).resolve()
+    if location.uri.startswith("sqlite:") and _NETWORK_FILE_SYSTEM.match(
+        kind := _file_system(database)
+    ):
         fix = (
             "SQLite can be corrupted there. Set MLFLOW_TRACKING_URI to an MLflow server, or "
             "KNOBWISE_HOME to a local disk."

@@ -7,6 +7,7 @@ from pathlib import Path
 from knobwise.cluster.messages import Node
 from knobwise.cluster.resources import local_capacity
 from knobwise.process.gpu import gpu_fix, gpu_problem
+from knobwise.text.networks import reference_is_forced
 from knobwise.wording import counted
 from knobwise.workflows.doctor.check import Check
 
@@ -66,7 +67,7 @@ def check_gpus(node: Node) -> list[Check]:
         otherwise="failed",
         fix=f"Start it with --num-gpus={count}, or give its container all the cards.",
     )
-    return [cards, check_engine("cuda")]
+    return [cards] if reference_is_forced() else [cards, check_engine("cuda")]
 
 
 def check_engine(device: str) -> Check:
