@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from knobwise.search_spaces.config import Config
 
 # Measured on a two-core machine: see docs/performance.md.
-_SECONDS_AROUND_A_FIT = 0.06
+_SECONDS_AROUND_A_FIT = 0.025
 _ROUNDS = 30
 
 

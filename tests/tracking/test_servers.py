@@ -107,13 +107,13 @@ def test_a_frozen_server_ends_the_run_when_its_patience_is_over(project, server,
     project.write("model.py", model_that(freezing))
     project.environment = {"MLFLOW_TRACKING_URI": server}
     monkeypatch.setattr(writer, "_PATIENCE_SECONDS", 0.5)
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "2")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "10000")  # no request ends by itself
     try:
         said = project.call("run", project.study(), "--in-process", status=1).stderr
     finally:
         for pid in listening:
             os.kill(pid, signal.SIGCONT)
-    assert "MLFLOW_HTTP_REQUEST_TIMEOUT to a larger value.). They are kept in" in said
+    assert "(it does not answer). They are kept in" in said
     for thread in threading.enumerate():
         if thread.name == "knobwise-writer":
             thread.join()

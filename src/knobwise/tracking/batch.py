@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from knobwise.tracking.entities import WholeRun, texts
@@ -13,8 +14,13 @@ from knobwise.tracking.store import Store
 class Batch:
     """A run is in the store by the time that `commit` returns, and may be there earlier."""
 
-    def __init__(self, store: Store, scratch: Path | None = None) -> None:
-        self._store, self._scratch = store, scratch
+    def __init__(
+        self,
+        store: Store,
+        scratch: Path | None = None,
+        on_answer: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._store, self._scratch, self._on_answer = store, scratch, on_answer
         self._insertion = Insertion(store.location) if store.takes_insertions else None
 
     def add(self, run: WholeRun) -> str:
@@ -32,9 +38,12 @@ class Batch:
         """The run is RUNNING until it is whole."""
         client = self._store.client
         info = client.create_run(run.experiment, run.start_time, texts(run.tags), run.name).info
+        self._on_answer()
         run.data.log(client, info.run_id)
+        self._on_answer()
         if run.files:
             self._upload(run, info.run_id, keep_copies=not info.artifact_uri.startswith("file:"))
+            self._on_answer()
         client.set_terminated(info.run_id, run.status, run.end_time)
         return str(info.run_id)
 

@@ -56,7 +56,7 @@ class Writer:
         self._waiting: queue.Queue[tuple[Path, bool]] = queue.Queue()
         self._closing = threading.Event()
         self._stop_at, self._last_progress = float("inf"), 0.0
-        self._problem, self._last_failure = "", 0.0
+        self._problem, self._last_failure, self._last_answer = "", 0.0, 0.0
 
     def start(self) -> None:
         """First deliver what earlier runs left in the outbox."""
@@ -108,8 +108,8 @@ class Writer:
         elif not interrupted:
             raise RunError(
                 f"{left} results could not be written to {self._store.location} "
-                f"({self._problem}). They are kept in {self._folder}, and the next run "
-                "delivers them."
+                f"({self._problem or 'it does not answer'}). They are kept in {self._folder}, and "
+                "the next run delivers them."
             )
 
     def send(self, pending: PendingRun) -> None:
@@ -138,8 +138,13 @@ class Writer:
     def _is_out_of_patience(self, closed: float, *, interrupted: bool) -> bool:
         if interrupted:
             return time.monotonic() > closed + 2 * _GRACE_SECONDS
-        is_failing = self._last_failure > self._last_progress  # a slow upload is waited for
-        return is_failing and time.monotonic() > self._last_progress + _PATIENCE_SECONDS
+        since = self._last_progress
+        if self._last_failure < since:  # it may only be slow
+            since = max(since, self._last_answer)
+        return time.monotonic() > since + _PATIENCE_SECONDS
+
+    def _note_answer(self) -> None:
+        self._last_answer = time.monotonic()
 
     def _adopt_leftovers(self) -> None:
         for folder in self._folder.parent.glob("*/"):
@@ -216,7 +221,7 @@ class Writer:
         """With each path, whether an earlier try may have got part or all of the way."""
         if self._store.location.embedded and self._is_full():
             raise OSError(errno.ENOSPC, "the disk is full")
-        batch, added = Batch(self._store, self._folder), {}
+        batch, added = Batch(self._store, self._folder, self._note_answer), {}
         for path, again in waiting.items():
             try:
                 added[path] = self._add(batch, PendingRun.load(path), again=again)
