@@ -1,4 +1,4 @@
-"""A setting for the processes that knobwise owns. A caller's own process is left as it is."""
+"""Settings for the processes that knobwise owns. A caller's own process is left as it is."""
 
 import atexit
 import gc
@@ -12,3 +12,11 @@ def collect_less_often() -> None:
     """
     gc.set_threshold(50_000, 10, 10)
     atexit.register(gc.freeze)
+
+
+def reuse_freed_memory() -> None:
+    """An analysis makes thousands of short-lived arrays, and glibc would hand each back at once.
+
+    It keeps blocks up to the size of the largest that it has seen freed: see mallopt(3).
+    """
+    bytes(2**24)

@@ -8,7 +8,7 @@ import click
 
 from knobwise import __version__
 from knobwise.errors import InputError, RunError
-from knobwise.garbage import collect_less_often
+from knobwise.garbage import collect_less_often, reuse_freed_memory
 from knobwise.workflows.console import console_logging, for_terminal
 
 
@@ -17,6 +17,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         collect_less_often()
+        reuse_freed_memory()
         if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a label's letters
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
