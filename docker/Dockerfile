@@ -29,6 +29,7 @@ ENV NVIDIA_VISIBLE_DEVICES=all \
     LD_LIBRARY_PATH=/usr/local/nvidia/lib64 \
     PATH=${PATH}:/usr/local/nvidia/bin
 ARG TORCH_INDEX=""
+# hadolint ignore=DL3013
 RUN pip install --no-cache-dir ${TORCH_INDEX:+--index-url "${TORCH_INDEX}"} torch==2.13.0
 
 # hadolint ignore=DL3006

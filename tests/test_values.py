@@ -88,7 +88,7 @@ def test_through_a_study_a_manifest_and_a_job(first, second):
     stored = decode_manifest(encode_manifest(suite.only_study().manifest))
     expected = {typed(first), typed(second)}
     assert {typed(config.settings["x"]) for config in stored.configs.values()} == expected
-    pickled, _ = JobSpec(suite, RunOptions()).pickled()
+    pickled, *_ = JobSpec(suite, RunOptions()).pickled()
     for config in pickle.loads(pickled).design.configs.values():
         config.task(0, 0).run()
     assert seen() == expected

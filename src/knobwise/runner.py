@@ -216,8 +216,7 @@ class Runner:
     def _prepare(self, configs: list[Config]) -> None:
         if not self._is_ready:
             self.executor.start()
-            if not self.tracker.location.embedded:  # a server may refuse the study
-                self.tracker.open()
+            self.tracker.open_if_remote()
             self.executor.prepare([*configs, *self._expected])
             self._is_ready = True
 

@@ -67,3 +67,10 @@ def test_bad_limits_name_their_flag(given):
 def test_a_trial_that_can_never_fit_is_refused():
     with pytest.raises(InputError, match="Ray has 16 cores"):
         cpu_share(RunOptions(cpus_per_trial=32), CARD)
+
+
+def test_a_card_that_torch_cannot_use_is_refused_only_if_it_was_asked_for():
+    broken = Capacity(cpus=4, gpus=1, card_bytes=0, gpu_problem="no kernel image is available")
+    assert gpu_share(RunOptions(), broken, GB) == Share(1)
+    with pytest.raises(InputError, match=r"\(no kernel image is available\)\. Check that `nvidia"):
+        gpu_share(RunOptions(device="cuda"), broken, GB)

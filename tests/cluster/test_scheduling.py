@@ -6,7 +6,8 @@ import signal
 
 import pytest
 
-from knobwise.cluster.resources import local_capacity
+from knobwise.cluster.client import DriverClient
+from knobwise.cluster.resources import Capacity, local_capacity
 from knobwise.process.gpu import gpu_problem
 from knobwise.search_spaces.identity import fit_seed
 from tests.project import MODEL, Project, model_that, most_at_once, wait_until
@@ -147,7 +148,11 @@ def test_asking_for_a_gpu_where_there_is_none_is_an_error(project):
 
 
 @pytest.mark.parametrize("how", [[], ["--in-process"]])
-def test_asking_for_a_gpu_that_torch_cannot_use_is_an_error_with_its_reason(project, how):
+def test_asking_for_a_gpu_that_torch_cannot_use_is_an_error_with_its_reason(
+    project, how, monkeypatch
+):
+    """On Ray a worker finds that out, as when an autoscaler adds the first card."""
+    monkeypatch.setattr(DriverClient, "capacity", lambda *_, **__: Capacity(cpus=1, gpus=1))
     if not (problem := gpu_problem()):
         pytest.skip("needs a torch that cannot use a GPU")
     project.write("model.py", MODEL + "fit.gpu = True\n")

@@ -31,6 +31,8 @@ class MemoryTracker:
     def open(self):
         pass
 
+    open_if_remote = open
+
     def name_proposal(self, config, name):
         pass
 

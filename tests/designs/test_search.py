@@ -1,10 +1,14 @@
 """The real search, on a model that trains in this process."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
+from knobwise import executor
+from knobwise.analysis.report import detail_plots
+from knobwise.analysis.report.search_plots import search_plots
 from knobwise.designs.tune import Tune
 from knobwise.errors import RunError
 from tests.analysis.statistics.records import CLASS_METRICS
@@ -222,6 +226,26 @@ def test_the_cheapest_is_the_quickest_within_the_margin():
     assert search.best.settings["columns"] > 5
     assert (search.cheapest.settings["columns"], search.cheapest.seconds) == (5, 5)
     assert search.cheapest.estimate == pytest.approx(search.best.estimate, abs=3)
+
+
+def test_times_from_a_shared_gpu_are_not_compared():
+    class OnACard(Clocked):
+        def fit(self, config, trial):
+            return replace(super().fit(config, trial), environment={"device": "cuda"})
+
+    def compared(share):
+        keys = {"factors": {"columns": [1, 5, 8]}, "tune": {"space": {"columns": [1, 5, 8]}}}
+        work = work_for(table(3000, 0, "linear"), baseline={"columns": 12}, margin=3, **keys)
+        runner, with_share = OnACard(), executor.with_share
+        with patch.object(executor, "with_share", lambda one, *_: with_share(one, 1, share)):
+            study, search = runner.study(work), tune(work, OnACard())
+        return (
+            search.cheapest.config != search.best.config,
+            "Score against time" in [plot.title for plot in search_plots(search)],
+            detail_plots.cost(study.panels[0], study.metric) is not None,
+        )
+
+    assert (compared(1), compared(0.5)) == ((True,) * 3, (False,) * 3)
 
 
 def test_a_time_budget_sizes_the_search():

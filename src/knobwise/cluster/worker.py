@@ -25,7 +25,7 @@ from knobwise.process.gpu import gpu_problem
 from knobwise.process.health import LeakWatch, is_gpu_broken
 from knobwise.process.variables import core_limits
 from knobwise.records import Failure, Outcome
-from knobwise.search_spaces.config import Config
+from knobwise.search_spaces.config import Config, Task
 from knobwise.trainable.execute import as_failure
 from knobwise.trainable.user import traces
 
@@ -87,19 +87,22 @@ class Worker(tune.Trainable):
             if problem and self.config["needs_gpu"]:
                 return Done(key.trial, Failure(problem), gpu_problem=problem)
             device = "cuda" if self._share.gpus and not problem else "cpu"
-            return Done(key.trial, self._fit(key, device), gpu_problem=problem)
+            config = _config(self.config["config"])
+            self._models.add(_model_identity(config))
+            task = config.task(key.replicate, key.fold)
+            outcome = _fit(task, device, self._notes, self.config["timeout"])
+            return Done(key.trial, outcome, gpu_problem=problem)
         except BaseException as error:  # noqa: BLE001 - a failure is a result
             return Done(key.trial, as_failure(error), _is_out_of_gpu_memory(error))
 
-    def _fit(self, key: TaskKey, device: str) -> Outcome:
-        config = _config(self.config["config"])
-        self._models.add(_model_identity(config))
-        task = config.task(key.replicate, key.fold)
-        if (timeout := self.config["timeout"]) is None:
-            return task.run(device)
-        config.model.warm_up(config.settings, device)
-        with self._notes.time_limit(timeout):
-            return task.run(device)
+
+def _fit(task: Task, device: str, notes: CrashNotes, timeout: float | None) -> Outcome:
+    """Not a method, as Ray would put a frame of its own into the model's tracebacks."""
+    if timeout is None:
+        return task.run(device)
+    task.config.model.warm_up(task.config.settings, device)
+    with notes.time_limit(timeout):
+        return task.run(device)
 
 
 def _model_identity(config: Config) -> str:

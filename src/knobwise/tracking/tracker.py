@@ -77,6 +77,11 @@ class Tracker:
             self._writer = writer
         self.store_studies()
 
+    def open_if_remote(self) -> None:
+        """Before any training, as a server may refuse the study. The embedded store can wait."""
+        if not self.location.embedded:
+            self.open()
+
     def store_studies(self) -> None:
         while self._unregistered:
             manifest = self._unregistered.pop(0)

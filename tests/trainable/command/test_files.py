@@ -72,7 +72,7 @@ def test_a_file_that_changes_during_a_run_fails_its_trials(folder, ids):
 def test_a_job_takes_the_files_along(folder, ids, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     ids()
-    pickled, _ = JobSpec(Suite("s", [design_of(folder / "study.yaml")]), RunOptions()).pickled()
+    pickled, *_ = JobSpec(Suite("s", [design_of(folder / "study.yaml")]), RunOptions()).pickled()
     shutil.rmtree(folder)
     configs = pickle.loads(pickled).design.configs.values()
     assert [config.task(0, 0).run().metrics["acc"] for config in configs] == [0.5, 0.7]

@@ -226,7 +226,7 @@ def test_a_files_pipeline_is_the_same_in_a_job_that_lacks_the_file(busy, tmp_pat
     study = {"data": busy, "model": f"{tmp_path}/mine.py:pipeline", "folds": 3}
     suite = prepare(Request(study))
     (config,) = suite.configs.values()
-    pickled, has_code = JobSpec(suite, RunOptions()).pickled()
+    pickled, has_code, _ = JobSpec(suite, RunOptions()).pickled()
     assert has_code
     script = f"""
 import os, pickle, sys
