@@ -91,3 +91,17 @@ def test_doctor_notices_an_engine_that_leaves_the_reference(monkeypatch, scale, 
     logits = GpuEngine.logits
     monkeypatch.setattr(GpuEngine, "logits", lambda *given: scale * logits(*given))
     assert check_engine("cpu").status == status
+
+
+def test_a_trainable_is_fetched_once_until_it_is_registered_again(project):
+    code = """
+from ray.tune.registry import TRAINABLE_CLASS, _global_registry, get_trainable_cls
+from knobwise.cluster.shortcuts import remember_trainables
+
+remember_trainables()
+for value in (["first"], ["second"]):
+    _global_registry.register(TRAINABLE_CLASS, "ours", value)
+    print(*get_trainable_cls("ours"), get_trainable_cls("ours") is get_trainable_cls("ours"))
+"""
+    said = project.run("-c", code, program=[sys.executable]).stdout
+    assert said.splitlines() == ["first True", "second True"]
