@@ -36,10 +36,10 @@ class PackedCurves(Mapping[str, Points]):
             start = end
 
     def __getitem__(self, name: str) -> Points:
-        end = self.ends[name]
-        start = dict(zip(self.ends, [0, *self.ends.values()], strict=False))[name]
-        epochs, numbers = self.epochs[start:end].tolist(), self.numbers[start:end].tolist()
-        return list(zip(epochs, numbers, strict=True))
+        for own, epochs, numbers in self.arrays():
+            if own == name:
+                return list(zip(epochs.tolist(), numbers.tolist(), strict=True))
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.ends)

@@ -101,7 +101,7 @@ def test_its_queries_answer_as_mlflows_client_does(store, record):
         ]
 
     ours = answers(store.queries)
-    assert ours == answers(ClientQueries(lambda: store.client))
+    assert ours == answers(ClientQueries(store.client))
     assert (ours[1][1], len(ours[2]), len(ours[3])) == ({other: "a"}, 3, 7)
 
 

@@ -60,8 +60,10 @@ def driver_environment(scratch: Path, *, embedded: bool) -> dict[str, str]:
         return environment
     # Ray asks the clouds' metadata addresses who hosts it, unless this file in HOME says so.
     home = scratch / "home"
-    home.mkdir(exist_ok=True)
-    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    bootstrap = home / "ray_bootstrap_config.yaml"
+    if not bootstrap.exists():
+        home.mkdir(exist_ok=True)
+        bootstrap.write_text("provider: {type: local}\n")
     return {
         **environment,
         "HOME": str(home),

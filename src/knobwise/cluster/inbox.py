@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import ray
 
 from knobwise.cluster.connection import inspect
-from knobwise.cluster.joining import check_nodes
 from knobwise.cluster.messages import Begin, Inspect, Put, Submit, Survey, TaskKey
 from knobwise.cluster.resources import Share
-from knobwise.cluster.survey import survey
+from knobwise.cluster.survey import check_nodes, survey
 from knobwise.options import RunOptions
 
 

@@ -4,15 +4,12 @@ import logging
 import queue
 import socket
 import threading
-from functools import cache
 from pathlib import Path
 
 import ray
 from ray._raylet import GcsClient  # type: ignore[attr-defined]
-from ray.exceptions import AuthenticationError, RayError, RuntimeEnvSetupError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+from ray.exceptions import AuthenticationError, RayError
 
-from knobwise import __version__
 from knobwise.cluster.environment import TOKEN_ADVICE
 from knobwise.errors import InputError
 
@@ -41,7 +38,7 @@ def join(address: str, requirements: list[str]) -> None:
         ) from None
     except (OSError, ValueError, RuntimeError, RayError) as error:
         raise InputError(
-            f"Cannot join the Ray cluster at {address} ({_line(error)}). {_CHECK_ADDRESS} On a "
+            f"Cannot join the Ray cluster at {address} ({one_line(error)}). {_CHECK_ADDRESS} On a "
             "machine that is not a node of the cluster, use `knobwise submit`."
         ) from None
 
@@ -72,41 +69,5 @@ def _check_reachable(address: str) -> None:
         raise ConnectionError("none of its nodes is this machine")
 
 
-@cache
-def check_nodes() -> None:
-    """Run a task on each node that can train. That also installs the requirements there."""
-
-    def installed_version() -> str | None:  # nested, so that Ray sends it by value
-        try:
-            import knobwise
-        except ImportError:
-            return None
-        return knobwise.__version__
-
-    alive = [node for node in ray.nodes() if node["Alive"]]
-    nodes = [node for node in alive if node["Resources"].get("CPU")] or alive
-    probe = ray.remote(num_cpus=0, max_retries=0)(installed_version)
-    places = [NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes]
-    answers = [probe.options(scheduling_strategy=place).remote() for place in places]
-    for node, answer in zip(nodes, answers, strict=True):
-        name = node["NodeManagerHostname"]
-        try:
-            version = ray.get(answer)
-        except RuntimeEnvSetupError as error:
-            said = [line for line in str(error).splitlines() if "ERROR:" in line]
-            raise InputError(
-                f"The node {name} cannot install the study's `requirements`. "
-                f"{_line(said[-1] if said else str(error)[-300:])}"
-            ) from None
-        except RayError:
-            continue  # the node has just gone
-        if version != __version__:
-            theirs = f"knobwise {version}" if version else "no knobwise"
-            raise InputError(
-                f"The cluster's node {name} has {theirs}, and this machine has {__version__}. "
-                "Install the same version on all of them."
-            )
-
-
-def _line(text: object) -> str:
+def one_line(text: object) -> str:
     return " ".join(str(text).split())[:300]

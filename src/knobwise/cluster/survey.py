@@ -3,21 +3,50 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import ray
-from ray.exceptions import RayError
+from ray.exceptions import RayError, RuntimeEnvSetupError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from knobwise import __version__
 from knobwise.cluster.connection import gpus_in
+from knobwise.cluster.joining import one_line
 from knobwise.cluster.messages import Node, Survey
+from knobwise.errors import InputError
+
+
+@cache
+def check_nodes() -> None:
+    """Run a task on each node that can train. That also installs the requirements there."""
+    alive = [node for node in ray.nodes() if node["Alive"]]
+    nodes = [node for node in alive if node["Resources"].get("CPU")] or alive
+    answers = [_start(node, _versions_function()) for node in nodes]
+    for node, answer in zip(nodes, answers, strict=True):
+        name = node["NodeManagerHostname"]
+        try:
+            version = ray.get(answer)["knobwise"]
+        except RuntimeEnvSetupError as error:
+            said = [line for line in str(error).splitlines() if "ERROR:" in line]
+            raise InputError(
+                f"The node {name} cannot install the study's `requirements`. "
+                f"{one_line(said[-1] if said else str(error)[-300:])}"
+            ) from None
+        except RayError:
+            continue  # the node has just gone
+        if version != __version__:
+            theirs = f"knobwise {version}" if version else "no knobwise"
+            raise InputError(
+                f"The cluster's node {name} has {theirs}, and this machine has {__version__}. "
+                "Install the same version on all of them."
+            )
 
 
 def survey(request: Survey) -> list[Node]:
     deadline = time.monotonic() + request.seconds
     alive = [node for node in ray.nodes() if node["Alive"]]
-    asked = [_start(node, versions_function()) for node in alive]
+    asked = [_start(node, _versions_function()) for node in alive]
     kinds: dict[str, tuple[dict[str, Any], Node]] = {}
     for node, answer in zip(alive, asked, strict=True):
         has, versions = node["Resources"], _result(answer, deadline)
@@ -45,7 +74,7 @@ def survey(request: Survey) -> list[Node]:
     ]
 
 
-def versions_function() -> Callable[[], dict[str, str | None]]:
+def _versions_function() -> Callable[[], dict[str, str | None]]:
     def versions() -> dict[str, str | None]:  # nested, so that a node needs no knobwise for it
         from importlib.metadata import distributions
 

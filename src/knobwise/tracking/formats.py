@@ -111,11 +111,8 @@ def encode_outcome(outcome: Outcome) -> bytes:
         arrays["probabilities"] = np.ascontiguousarray(outcome.probabilities, dtype=np.float32)
     facts: dict[str, Any] = {"format": PREDICTIONS_FORMAT, "curves": {}}
     if curves := PackedCurves.of(outcome.curves):
-        facts["curves"], arrays["epochs"], arrays["values"] = (
-            curves.ends,
-            curves.epochs,
-            curves.numbers,
-        )
+        facts["curves"] = curves.ends
+        arrays |= {"epochs": curves.epochs, "values": curves.numbers}
     facts |= {key: getattr(outcome, key) for key in _FACTS}
     facts["metrics"] = outcome.metrics
     if items := outcome.items:

@@ -47,6 +47,8 @@ class Insertion:
 
     def commit(self) -> None:
         """The files go first, so a run that can be found has them. Repeating it changes nothing."""
+        if not self._runs:
+            return
         for run in self._runs:
             self._write_files(run)
         with closing(embedded.connect(self.location)) as database, database:

@@ -4,7 +4,7 @@ The second is there for speed: importing MLflow takes seconds, and its search a 
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -69,12 +69,12 @@ class OwnRun(NamedTuple):
 
 
 class ClientQueries:
-    def __init__(self, client: Callable[[], "MlflowClient"]) -> None:
+    def __init__(self, client: "MlflowClient") -> None:
         self._client = client
 
     def experiment_id(self, name: str) -> str | None:
         """Of the live experiment with this name."""
-        found = self._client().get_experiment_by_name(name)
+        found = self._client.get_experiment_by_name(name)
         return found.experiment_id if found and found.lifecycle_stage == "active" else None
 
     def experiments(self, *, using: str | None = None) -> dict[str, str]:
@@ -84,21 +84,21 @@ class ClientQueries:
         if using:
             condition += f" AND tags.`{names.USES}` LIKE '% {using} %'"
         while True:
-            page = self._client().search_experiments(filter_string=condition, page_token=token)
+            page = self._client.search_experiments(filter_string=condition, page_token=token)
             found |= {experiment.experiment_id: experiment.name for experiment in page}
             if not (token := page.token):
                 return found
 
     def own_runs(self, experiments: Sequence[str], kind: str) -> list[OwnRun]:
         """The whole, live runs of this kind, the newest first."""
-        return list(map(OwnRun.of, search(self._client(), experiments, finished(kind))))
+        return list(map(OwnRun.of, search(self._client, experiments, finished(kind))))
 
     def trial_runs(self, configs: set[str]) -> Iterator[TrialRun]:
         """The live runs of all the replicates of these configs, and perhaps of other configs."""
         experiments, trials = list(self.experiments()), f"tags.`{names.KIND}` = 'trial'"
         conditions = [f"{trials} AND tags.`{names.CONFIG}` = '{config}'" for config in configs]
         for condition in conditions if len(conditions) <= _MOST_SEARCHES else [trials]:
-            yield from map(TrialRun.of, search(self._client(), experiments, condition))
+            yield from map(TrialRun.of, search(self._client, experiments, condition))
 
 
 class EmbeddedQueries:

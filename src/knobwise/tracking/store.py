@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from knobwise.errors import InputError, suggest
 from knobwise.hashing import digest
@@ -72,9 +72,6 @@ class Store:
 
     def __init__(self, location: Location) -> None:
         self.location, self._is_recent = location, False
-        self.queries = (
-            EmbeddedQueries(location) if location.embedded else ClientQueries(lambda: self.client)
-        )
 
     @classmethod
     def open(cls, location: Location) -> "Store":
@@ -109,6 +106,12 @@ class Store:
             if location.embedded:
                 embedded.note_accepted(location)
         return client
+
+    @cached_property
+    def queries(self) -> EmbeddedQueries | ClientQueries:
+        if self.location.embedded:
+            return EmbeddedQueries(self.location)
+        return ClientQueries(self.client)
 
     def require_recent_server(self) -> None:
         """Before anything is written."""
@@ -339,8 +342,7 @@ class Store:
 
     def _local_path(self, run_id: str, artifact_uri: str, name: str) -> Path:
         if artifact_uri.startswith("file:"):
-            folder = unquote(artifact_uri.removeprefix("file:").removeprefix("//"))
-            return Path(f"{folder}/{name}")
+            return Path(unquote(urlsplit(artifact_uri).path), name)
         return self.location.cached(run_id, name)
 
     def _download(self, run_id: str, name: str, target: Path) -> None:

@@ -224,7 +224,9 @@ class Writer:
         batch, added = Batch(self._store, self._folder, self._note_answer), {}
         for path, again in waiting.items():
             try:
-                added[path] = self._add(batch, PendingRun.load(path), again=again)
+                pending = PendingRun.load(path)
+                self._add(batch, pending, again=again)
+                added[path] = pending
             except json.JSONDecodeError:  # cut short by a power failure: it is trained again
                 path.unlink()
             except _FAULTS_OF_A_RESULT as error:
@@ -235,14 +237,13 @@ class Writer:
                 self._store.retire(run_id, status)
             path.unlink()
 
-    def _add(self, batch: Batch, pending: PendingRun, *, again: bool) -> PendingRun:
+    def _add(self, batch: Batch, pending: PendingRun, *, again: bool) -> None:
         experiment = self._experiments.get(pending.study) or open_experiment(
             self._store, pending.study
         )
         self._experiments[pending.study] = experiment
         if not (again and self._arrived(experiment, pending)):
             batch.add(pending.whole_run(experiment))
-        return pending
 
     def _arrived(self, experiment: str, pending: PendingRun) -> bool:
         """Whether its run in the store is whole. One that is half written is removed."""

@@ -35,10 +35,15 @@ def init_study(request: Request, path: Path | None) -> Path:
     """Check and save the study for a labelled file."""
     if is_study(request.study):
         raise InputError(f"{request.study} is a study already. Name a labelled file instead.")
+    study, _ = checked_starter(request)
+    return save_starter(study, path)
+
+
+def checked_starter(request: Request) -> tuple[Study, Suite]:
+    """The first study and its design, which raises if it could not run."""
     with reading_once():
         study = starter_study(request)
-        Suite.of(study.keys.name, [study])  # raises if it could not run
-    return save_starter(study, path)
+        return study, Suite.of(study.keys.name, [study])
 
 
 def starter_study(request: Request) -> Study:

@@ -5,11 +5,10 @@ import os
 import shlex
 from dataclasses import replace
 
-from knobwise.data.labelled.once import reading_once
 from knobwise.designs.suite import Suite
 from knobwise.errors import InputError
 from knobwise.search_spaces.loading import is_study, load_studies
-from knobwise.workflows.init import save_starter, starter_study
+from knobwise.workflows.init import checked_starter, save_starter
 from knobwise.workflows.request import CommandLine, Request
 
 log = logging.getLogger(__name__)
@@ -24,9 +23,7 @@ def prepare(request: Request, *, save: bool = False) -> Suite:
         if request.columns:
             raise InputError(request.misplaced_columns)
         return Suite.of(*load_studies(request.study, request.overrides))
-    with reading_once():
-        study = starter_study(request)
-        suite = Suite.of(study.keys.name, [study])
+    study, suite = checked_starter(request)
     if save and isinstance(request.study, str | os.PathLike | CommandLine):
         path = save_starter(study)
         log.info("The study is saved as %s, for you to edit and run again.", path)
